@@ -1,0 +1,41 @@
+"""Ebbing: one private, local memory for every AI assistant you use."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from ebbing.core.version import VERSION as __version__  # noqa: N811
+
+if TYPE_CHECKING:
+    from ebbing.api.memory import Memory
+    from ebbing.core.errors import EbbingError, InputError, NotFoundError, StoreError
+    from ebbing.core.records import Forgotten, Hit, RecallResult, Record, Stats, Turn
+
+__all__ = [
+    "EbbingError",
+    "Forgotten",
+    "Hit",
+    "InputError",
+    "Memory",
+    "NotFoundError",
+    "RecallResult",
+    "Record",
+    "Stats",
+    "StoreError",
+    "Turn",
+    "__version__",
+]
+
+
+def __getattr__(name: str) -> object:
+    # Importing on first use keeps NumPy out of the commands and the MCP server's greeting.
+    if name not in __all__:
+        raise AttributeError(f"module 'ebbing' has no attribute {name!r}")
+    if name == "Memory":
+        module = "api.memory"
+    else:
+        module = "core.errors" if name.endswith("Error") else "core.records"
+    return getattr(import_module(f"ebbing.{module}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

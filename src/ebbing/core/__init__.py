@@ -1,0 +1,1 @@
+"""Plain values and the files of a home: what every other package builds on."""

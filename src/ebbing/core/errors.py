@@ -1,0 +1,48 @@
+"""The error tree. A message is one line, names the cure, and never quotes memory text."""
+
+import errno
+
+
+class EbbingError(Exception):
+    """Anything that Ebbing refuses or fails to do."""
+
+
+class InputError(EbbingError, ValueError):
+    """An argument or a file is not usable as given."""
+
+
+class SettingsError(EbbingError):
+    """The settings file or an `EBBING_` variable is not usable."""
+
+
+class NotFoundError(EbbingError, LookupError):
+    """No record, project or conversation goes by that id or name."""
+
+
+class StoreError(EbbingError):
+    """The home, its key or its database can't be used."""
+
+
+class ModelError(EbbingError):
+    """A model can't be downloaded or loaded."""
+
+
+class DaemonError(EbbingError):
+    """The daemon can't be started, reached or stopped."""
+
+
+def error_named(name: str, message: str) -> EbbingError:
+    """Rebuild an error that crossed the daemon's socket."""
+    classes = {kind.__name__: kind for kind in EbbingError.__subclasses__()}
+    return classes.get(name, EbbingError)(message)
+
+
+def from_os_error(error: OSError) -> StoreError:
+    """Say what a failed file operation means for the user."""
+    place = error.filename or "a file"
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return StoreError(f"No room to write {place}. Free some disk space and try again.")
+    return StoreError(
+        f"Can't use {place}: {error.strerror or type(error).__name__}. "
+        "Check the path and its permissions."
+    )

@@ -1,0 +1,81 @@
+"""Where a home keeps each of its files."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from ebbing.core.errors import InputError
+from ebbing.core.files import private_folder
+
+
+@dataclass(frozen=True, slots=True)
+class Home:
+    """The folder that holds one store, its key and its settings."""
+
+    path: Path
+
+    @classmethod
+    def locate(cls, given: str | os.PathLike[str] | None = None) -> "Home":
+        """Use the given folder, else `EBBING_HOME`, else `~/.ebbing`."""
+        try:
+            path = Path(given or os.environ.get("EBBING_HOME") or "~/.ebbing").expanduser()
+        except (TypeError, RuntimeError):
+            raise InputError("`home` is not a usable path. Name a folder.") from None
+        if os.path.isfile(path):
+            raise InputError(f"The home {path} is a file. Name a folder with --home.")
+        return cls(Path(os.path.realpath(path)))
+
+    def create(self) -> None:
+        """Make the folders that a home needs before anything is written in it."""
+        private_folder(self.path)
+        private_folder(self.run)
+
+    @property
+    def store(self) -> Path:
+        """The encrypted database of records."""
+        return self.path / "ebbing.db"
+
+    @property
+    def usage(self) -> Path:
+        """The encrypted, disposable database of what was served."""
+        return self.path / "usage.db"
+
+    @property
+    def key(self) -> Path:
+        """The key that everything else is sealed with."""
+        return self.path / "ebbing.key"
+
+    @property
+    def config(self) -> Path:
+        """The settings."""
+        return self.path / "config.toml"
+
+    @property
+    def spool(self) -> Path:
+        """Sealed hook payloads that wait for the daemon."""
+        return self.path / "spool"
+
+    @property
+    def receipts(self) -> Path:
+        """What `setup` changed in the hosts' files."""
+        return self.path / "receipts"
+
+    @property
+    def log(self) -> Path:
+        """The daemon's log."""
+        return self.path / "daemon.log"
+
+    @property
+    def run(self) -> Path:
+        """Locks, the daemon's address and open problems: nothing worth a backup."""
+        return self.path / "run"
+
+    @property
+    def address(self) -> Path:
+        """Three lines: the daemon's socket, version and home. `hook.py` reads this too."""
+        return self.run / "address"
+
+    @property
+    def daemon_lock(self) -> Path:
+        """Held by the daemon for as long as it lives."""
+        return self.run / "daemon.lock"

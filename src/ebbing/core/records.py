@@ -1,0 +1,153 @@
+"""The values that go into memory and come out of it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+Trust = Literal["user", "agent", "document", "derived"]
+State = Literal["stored", "empty", "paused", "excluded", "forgotten"]
+Degraded = Literal["model_unavailable", "vectors_pending", "recall_busy"]
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """One thing said in a conversation.
+
+    A `key` names the turn within its conversation, and makes capturing it again harmless.
+    `tools` names the tool calls made since the turn before, in order.
+    """
+
+    text: str
+    _: KW_ONLY
+    role: str = "user"
+    speaker: str | None = None
+    conversation: str | None = None
+    key: str | None = None
+    at: datetime | str | None = None
+    tools: Sequence[str] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Record:
+    """One memory. Its text never changes; `valid_to` tells when another replaced it.
+
+    For a turn that was not stored, `text` is empty and `state` says why.
+    """
+
+    id: str
+    text: str
+    at: datetime
+    kind: str
+    valid_to: datetime | None = None
+    replaced_by: str | None = None
+    role: str | None = None
+    speaker: str | None = None
+    conversation: str | None = None
+    project: str | None = None
+    agent: str | None = None
+    source: str | None = None
+    trust: Trust = "user"
+    tags: tuple[str, ...] = ()
+    tools: tuple[str, ...] = ()
+    pinned: bool = False
+    state: State = "stored"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Hit(Record):
+    """A recalled record. The terms of `why` add up to `score`.
+
+    `span` holds the character offsets of the passage that matched best.
+    """
+
+    score: float
+    why: Mapping[str, float]
+    span: tuple[int, int]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RecallResult:
+    """The best records for a cue, and the outdated ones that they replaced."""
+
+    hits: list[Hit] = field(default_factory=list)
+    anti_hits: list[Hit] = field(default_factory=list)
+    degraded: Degraded | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Forgotten:
+    """What `forget` destroyed or, in a dry run, would destroy."""
+
+    count: int
+    ids: list[str]
+    dry_run: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Stats:
+    """Counts over all of one user's records. Global records are under the project ""."""
+
+    records: int
+    conversations: int
+    replaced: int
+    pinned: int
+    forgotten: int
+    awaiting_vectors: int
+    kinds: Mapping[str, int]
+    projects: Mapping[str, int]
+    agents: Mapping[str, int]
+    first_at: datetime | None
+    last_at: datetime | None
+    store_bytes: int
+
+    def __getitem__(self, name: str) -> Any:
+        """Read a count by name, as in the output of `ebbing stats --json`."""
+        if name not in self.__slots__:
+            raise KeyError(name)
+        return getattr(self, name)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Project:
+    """A project, with every name, folder and remote that leads to it."""
+
+    id: str
+    name: str
+    aliases: tuple[str, ...]
+    rule: Literal["included", "excluded"] | None
+    records: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Pause:
+    """A pause in force: of one conversation, or of all."""
+
+    since: datetime
+    conversation: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Draft:
+    """A record on its way in, with every field that the store keeps. `project` is an id."""
+
+    id: str
+    kind: str
+    text: str
+    at: datetime
+    user: str
+    trust: Trust
+    project: str | None = None
+    agent: str | None = None
+    role: str | None = None
+    speaker: str | None = None
+    conversation: str | None = None
+    source: str | None = None
+    title: str | None = None
+    name: str | None = None
+    category: str | None = None
+    confidence: float | None = None
+    salience: float | None = None
+    valence: float | None = None
+    tags: tuple[str, ...] = ()
+    meta: Mapping[str, Any] = field(default_factory=dict)

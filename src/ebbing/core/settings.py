@@ -1,0 +1,110 @@
+"""Settings: defaults, then the home's `config.toml`, then `EBBING_<NAME>` variables."""
+
+import math
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from ebbing.core.errors import SettingsError
+from ebbing.core.files import decode
+from ebbing.core.home import Home
+
+Value = bool | int | float | str
+_TRUTH = dict.fromkeys(("true", "yes", "on", "1"), True)
+_TRUTH |= dict.fromkeys(("false", "no", "off", "0"), False)
+
+
+def _setting(default: Value, about: str, least: float = 0) -> Any:
+    return field(default=default, metadata={"about": about, "least": least})
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """Every setting, with its default."""
+
+    prompt_packs: bool = _setting(True, "Add fitting memories to each prompt.")
+    start_packs: bool = _setting(True, "Add pinned and latest memories when a conversation starts.")
+    pack_tokens: int = _setting(700, "Most tokens in a prompt's pack (a token is 4 bytes).", 100)
+    pack_items: int = _setting(5, "Most records in a prompt's pack.", 1)
+    opt_in: bool = _setting(False, "Capture and inject only where `project include` was run.")
+    recall_slots: int = _setting(2, "Recalls that may run at once.", 1)
+    recall_wait: float = _setting(0.25, "Seconds to wait for a slot before `recall_busy`.")
+    downloads: bool = _setting(True, "Download a model that is not on disk yet.")
+    model_cache: str = _setting("", "Folder for models. Empty: the user's Hugging Face cache.")
+    autostart: bool = _setting(True, "Let commands and MCP tools start the daemon.")
+
+
+FIELDS = {setting.name: setting for setting in fields(Settings)}
+
+
+def variable(name: str) -> str:
+    """Return the environment variable that overrides a setting."""
+    return f"EBBING_{name.upper()}"
+
+
+def environment_overrides() -> dict[str, str]:
+    """Return this process's variables that override a setting."""
+    return {key: value for key in map(variable, FIELDS) if (value := os.environ.get(key))}
+
+
+def load(home: Home, overrides: Mapping[str, str]) -> Settings:
+    """Return the settings in force. An edit of the file counts from the next call."""
+    values: dict[str, Any] = {}
+    written = read_config(home)
+    for name in FIELDS:
+        if overrides.get(variable(name)):
+            values[name] = parse(name, overrides[variable(name)], variable(name))
+        elif name in written:
+            values[name] = parse(name, written[name], f"`{name}` in {home.config}")
+    return Settings(**values)
+
+
+def read_config(home: Home) -> Mapping[str, object]:
+    """Return what `config.toml` says, unchecked."""
+    try:
+        return _parse_config(home.config, home.config.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+
+
+@lru_cache(maxsize=8)
+def _parse_config(path: Path, content: bytes) -> Mapping[str, object]:
+    try:
+        return tomllib.loads(decode(content)[0].removeprefix("\ufeff"))
+    except ValueError as error:
+        raise SettingsError(f"{path} is not valid TOML ({error}). Fix it or delete it.") from None
+
+
+def check_name(name: str) -> str:
+    """Return a setting's name in its one spelling, or say which was probably meant."""
+    spelled = name.lower().replace("-", "_")
+    if spelled in FIELDS:
+        return spelled
+    close = get_close_matches(spelled, FIELDS, n=1)
+    cure = f"Did you mean `{close[0]}`?" if close else "`ebbing config` lists them."
+    raise SettingsError(f"There is no setting `{name}`. {cure}")
+
+
+def parse(name: str, given: object, where: str) -> Value:
+    """Read a setting's value from TOML or from a string."""
+    setting, text = FIELDS[name], str(given).strip()
+    if setting.type is str:
+        return text
+    if setting.type is bool:
+        if text.lower() not in _TRUTH:
+            raise SettingsError(f"{where} must be true or false.")
+        return _TRUTH[text.lower()]
+    least = setting.metadata["least"]
+    try:
+        number = int(text) if setting.type is int else float(text)
+    except ValueError:
+        number = math.nan
+    if not least <= number < math.inf:
+        kind = "a whole number" if setting.type is int else "a number"
+        raise SettingsError(f"{where} must be {kind}, at least {least}.")
+    return number

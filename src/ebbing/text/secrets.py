@@ -1,0 +1,97 @@
+"""Finding credentials by their published shapes, or by the name they are assigned to."""
+
+import re
+
+MARK = "[secret removed]"
+
+_TOKEN_SHAPES = (
+    r"gh[pousr]_[A-Za-z0-9]{30,}",  # GitHub
+    r"github_pat_\w{40,}",
+    r"gl(?:pat|rt|dt|ptt)-[\w.-]{19,}\w",  # GitLab
+    r"sk-(?:ant|proj|svcacct|admin|or)-[\w-]{20,}",  # Anthropic, OpenAI, OpenRouter
+    r"sk-[A-Za-z0-9]{20,}",
+    r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}",  # Stripe
+    r"whsec_[A-Za-z0-9+/]{24,}=*",
+    r"(?:AKIA|ASIA)[A-Z0-9]{16}\b",  # AWS
+    r"AIza[\w-]{35,}",  # Google
+    r"ya29\.[\w-]{30,}",
+    r"GOCSPX-[\w-]{24,}",
+    r"(?:xox[abeprs]|xapp)-[A-Za-z0-9-]{10,}",  # Slack
+    r"hooks\.slack\.com/services/[\w/]{20,}",
+    r"(?:hf|npm|gsk|r8)_[A-Za-z0-9]{30,}",  # Hugging Face, npm, Groq, Replicate
+    r"pypi-[\w-]{50,}",
+    r"do[opr]_v1_[0-9a-f]{64}",  # DigitalOcean
+    r"shp(?:at|ca|pa|ss)_[0-9a-f]{32}",  # Shopify
+    r"hv[sb]\.[\w-]{24,}",  # Vault
+    r"SG\.[\w-]{16,}\.[\w-]{30,}",  # SendGrid
+    r"AGE-SECRET-KEY-1[A-Z0-9]{50,}",
+    r"eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}",  # JSON Web Token
+)
+_TOKEN = re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join(_TOKEN_SHAPES)})", re.ASCII)
+
+# Without its end line, a key reaches as far as the lines look like base64.
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----"
+    r"(?:(?:(?!-----).)*+-----END [A-Z ]{0,40}-----|(?:(?:\s|\\n)*+[A-Za-z0-9+/=]{16,}+)*)",
+    re.DOTALL,
+)
+_URL_PASSWORD = re.compile(r"://[^\s/:@]{0,100}:(?P<value>[^\s/]{1,200})@(?=[\w\[])")
+_AUTHORIZATION = re.compile(
+    r"(?:\bBearer|\bauthorization[\"']?: *[\"']?(?:Basic|Token)) +(?P<value>[\w.~+/-]{16,}=*)",
+    re.IGNORECASE | re.ASCII,
+)
+_ASSIGNMENT = re.compile(
+    r"(?P<name>pass(?:word|wd|phrase)|secret|token|(?:api|access|secret|private|account)[ _-]?key)"
+    r"(?:[\"']?[ \t]{0,8}(?:=>|:=|[:=])[ \t]{0,8}|(?P<spoken> is:? ))"
+    r"(?:(?P<quote>[\"'`])(?P<quoted>[^\n\"'`]{6,}+)(?P=quote)|(?P<value>[^\s\"'`,;]{6,}+))",
+    re.IGNORECASE,
+)
+# What stands for a secret and is none: a variable, a template, a call, a path or a mask.
+_STAND_IN = re.compile(
+    r"^(?:[<{%\[]|\$[{(A-Z_]|[~.]?/[\w.-]+/|\w+://|\*+$|x+$|\.{3})|^[\w.]+[(\[]|^[A-Z]+(?:_[A-Z0-9]+)+$"
+)
+_SHORTEST_TOKEN = 12
+
+
+def remove_secrets(text: str) -> str:
+    """Replace each credential with a visible mark. Hashes, UUIDs and variable names stay."""
+    text = _TOKEN.sub(MARK, _PRIVATE_KEY.sub(MARK, text))
+    text = _URL_PASSWORD.sub(_mask_url_password, text)
+    text = _AUTHORIZATION.sub(_mask_authorization, text)
+    return _ASSIGNMENT.sub(_mask_assignment, text)
+
+
+def _mask(match: re.Match[str], group: str, length: int | None = None) -> str:
+    start = match.start(group) - match.start()
+    return match[0][:start] + MARK + match[0][start + (length or len(match[group])) :]
+
+
+def _mask_url_password(match: re.Match[str]) -> str:
+    return match[0] if _STAND_IN.search(match["value"]) else _mask(match, "value")
+
+
+def _mask_authorization(match: re.Match[str]) -> str:
+    value = match["value"].rstrip(".")
+    return _mask(match, "value", len(value)) if _looks_random(value) else match[0]
+
+
+def _mask_assignment(match: re.Match[str]) -> str:
+    is_password = match["name"].lower().startswith("pass")
+    group = "quoted" if match["quoted"] else "value"
+    value = match[group] if match["quoted"] else match[group].rstrip(".)}?")
+    if not value or _STAND_IN.search(value):
+        return match[0]
+    if is_password:
+        # After "the password is" comes prose as often as a password: ask for a digit or a sign.
+        secret = bool(match["quoted"]) or bool(re.search(r"\d|[!@#$%^&*]", value))
+        secret = secret and not (match["spoken"] and re.fullmatch(r"[\w-]+-[a-z]+ed", value))
+    else:
+        secret = len(value) >= _SHORTEST_TOKEN and " " not in value and _looks_random(value)
+    return _mask(match, group, len(value)) if secret else match[0]
+
+
+def _looks_random(value: str) -> bool:
+    """Digits among letters, or more changes of case than an identifier has."""
+    if re.search(r"\d", value) and re.search(r"[A-Za-z]", value):
+        return True
+    return len(re.findall(r"[a-z][A-Z]", value)) * 6 > len(value)
