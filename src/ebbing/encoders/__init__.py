@@ -1,0 +1,1 @@
+"""Neural models: getting them, and running them on onnxruntime."""

@@ -1,0 +1,102 @@
+"""A model's files: where the user's cache keeps them, and their first download."""
+
+import os
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ebbing.core import problems
+from ebbing.core.errors import ModelError
+from ebbing.core.files import write_atomically
+from ebbing.core.generation import Generation
+from ebbing.core.home import Home
+from ebbing.core.settings import Settings
+from ebbing.encoders import runtime
+
+# After a failed download, wait this many times as long as it took before trying again. So a
+# network that hangs costs one call its patience, and one that refuses at once is retried at once.
+_BACK_OFF = 20
+_QUICK_FAILURE = 3.0
+
+
+@dataclass(frozen=True, slots=True)
+class Model:
+    """A published model, pinned to a revision, with the size of each file in bytes."""
+
+    generation: Generation
+    graph: str
+    tokenizer: str
+    sizes: Mapping[str, int]
+
+
+EMBEDDING_MODEL = Model(
+    Generation(
+        "Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9", "mean", "", "", 384
+    ),
+    graph="onnx/model_quantized.onnx",
+    tokenizer="tokenizer.json",
+    sizes={"tokenizer.json": 711_661, "onnx/model_quantized.onnx": 22_972_370},
+)
+
+
+def cache_folder(settings: Settings) -> Path:
+    """Return the folder of models, by the same rules as Hugging Face's own tools."""
+    caches = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
+    hub = Path(os.environ.get("HF_HOME") or Path(caches, "huggingface"), "hub")
+    folder = Path(settings.model_cache or os.environ.get("HF_HUB_CACHE") or hub)
+    return folder.expanduser().absolute()
+
+
+def model_folder(model: Model, settings: Settings) -> Path:
+    """Return where a model's files are, or will be."""
+    name = "models--" + model.generation.model.replace("/", "--")
+    return cache_folder(settings) / name / "snapshots" / model.generation.revision
+
+
+def missing_files(model: Model, settings: Settings) -> list[str]:
+    """Return the files that are absent or cut short."""
+    folder = model_folder(model, settings)
+    return [name for name, size in model.sizes.items() if _size(folder / name) != size]
+
+
+def _size(path: Path) -> int | None:
+    try:
+        return path.stat().st_size
+    except OSError:
+        return None
+
+
+def fetch(model: Model, home: Home, settings: Settings, *, insist: bool = False) -> Path:
+    """Return the folder of a model's files, after downloading any that are missing."""
+    folder, marker = model_folder(model, settings), home.run / "download-again-at"
+    missing = missing_files(model, settings)
+    if not missing:
+        return folder
+    if not settings.downloads:
+        raise ModelError(
+            "The model is not on disk and downloads are off, so recall goes by words alone. "
+            "Run `ebbing config set downloads true`."
+        )
+    failure = ModelError(
+        f"Can't download {model.generation.model}, so recall goes by words alone. "
+        f"Check the network and that {cache_folder(settings)} is writable, then run `ebbing setup`."
+    )
+    with suppress(OSError, ValueError):
+        if not insist and time.time() < float(marker.read_bytes()):
+            raise failure
+    started = time.time()
+    try:
+        for name in missing:
+            repository, revision = model.generation.model, model.generation.revision
+            again = (folder / name).exists()
+            runtime.download(repository, revision, name, cache_folder(settings), again=again)
+    except Exception as error:  # the client raises its own, httpx's and the system's errors
+        if (took := time.time() - started) > _QUICK_FAILURE:
+            with suppress(OSError):
+                write_atomically(marker, str(time.time() + took * _BACK_OFF).encode())
+        problems.report(home, "model", str(failure))
+        raise failure from error
+    problems.clear(home, "model")
+    return folder

@@ -1,0 +1,1 @@
+"""Readers of the outside world. They know nothing of the store."""

@@ -1,0 +1,78 @@
+"""Reading JSON Lines that another program may still be writing."""
+
+import codecs
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+from ebbing.core.errors import InputError
+
+_UTF16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+
+
+class Line(NamedTuple):
+    """One line's object, or None if it holds none, and the offset at which the line ends."""
+
+    entry: dict[str, Any] | None
+    end: int
+
+
+def read_lines(path: Path, offset: int = 0) -> Iterator[Line]:
+    """Yield each line that is not blank, from a byte offset on."""
+    try:
+        with path.open("rb") as file:
+            codec = _UTF16.get(file.read(2), "utf-8")
+            file.seek(offset)
+            for raw in file if codec == "utf-8" else _wide_lines(file, codec):
+                offset += len(raw)
+                # A lone CR can only be a line's end: JSON escapes those within strings.
+                for text in _decode(raw, codec).split("\r"):
+                    if text := text.strip("\ufeff\x00\x1a \t\n"):
+                        yield Line(_parse(text), offset)
+    except OSError as error:
+        raise InputError(
+            f"Can't read {path}: {error.strerror}. Check the path and its permissions."
+        ) from error
+
+
+def _wide_lines(file: BinaryIO, codec: str) -> Iterator[bytes]:
+    for line in file.read().decode(codec, "replace").split("\n"):
+        yield f"{line}\n".encode(codec)
+
+
+def _decode(raw: bytes, codec: str) -> str:
+    try:
+        return raw.decode(codec)
+    except UnicodeDecodeError:
+        mended = raw.decode(codec, "replace")
+        # With no valid UTF-8 beyond ASCII, the line was saved in Windows' own code page.
+        is_legacy = mended.replace("\ufffd", "").isascii()
+        return raw.decode("cp1252", "replace") if is_legacy else mended
+
+
+def _parse(text: str) -> dict[str, Any] | None:
+    try:
+        entry = json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return None
+    return entry if isinstance(entry, dict) else None
+
+
+def dig(entry: object, *keys: str) -> Any:
+    """Follow keys into nested objects; None where one is missing or not an object."""
+    for key in keys:
+        entry = entry.get(key) if isinstance(entry, dict) else None
+    return entry
+
+
+def string(entry: object, *keys: str) -> str | None:
+    """Like `dig`, for a string that is not empty."""
+    found = dig(entry, *keys)
+    return found if isinstance(found, str) and found else None
+
+
+def objects(entry: object, *keys: str) -> list[dict[str, Any]]:
+    """Like `dig`, for the objects in a list."""
+    found = dig(entry, *keys)
+    return [item for item in found if isinstance(item, dict)] if isinstance(found, list) else []

@@ -1,0 +1,1 @@
+"""The encrypted databases, and the index in RAM that follows them."""

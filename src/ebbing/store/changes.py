@@ -1,0 +1,76 @@
+"""The change log, and the links and marks that changes append."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+from ebbing.core import clock
+from ebbing.core.caller import Caller
+from ebbing.core.ids import random_id
+from ebbing.store.database import Connection, Database, rows, value
+from ebbing.store.formats import check_writable
+
+SUPERSEDES = "supersedes"
+PIN = "pin"
+
+
+class Change:
+    """One operation's writes. It enters the log only if it writes something."""
+
+    def __init__(self, connection: Connection, caller: Caller, operation: str) -> None:
+        self.connection, self.caller, self.operation = connection, caller, operation
+        self.time = clock.to_micros(clock.now())
+
+    @cached_property
+    def seq(self) -> int:
+        """The change's place in this store's log."""
+        seq = value(
+            self.connection,
+            """INSERT INTO changes (id, device, clock, user, actor, operation)
+               VALUES (?, (SELECT value FROM meta WHERE key = 'device'),
+                       max(?, (SELECT coalesce(max(clock), 0) + 1 FROM changes)), ?, ?, ?)
+               RETURNING seq""",
+            random_id(),
+            self.time,
+            self.caller.user,
+            self.caller.agent or self.caller.source,
+            self.operation,
+        )
+        return int(seq)
+
+    def append(self, table: str, **fields: Any) -> int:
+        """Add a row that belongs to this change, and return its number."""
+        fields["change"] = self.seq
+        self.connection.execute(
+            f"INSERT INTO {table} ({', '.join(fields)}) VALUES ({', '.join('?' * len(fields))})",
+            tuple(fields.values()),
+        )
+        return self.connection.last_insert_rowid()
+
+    def link(self, source: str, kind: str, target: str, **details: Any) -> None:
+        """Link two ids, unless they are linked so already."""
+        query = "SELECT 1 FROM links WHERE source = ? AND type = ? AND target = ?"
+        if not value(self.connection, query, source, kind, target):
+            self.append("links", source=source, type=kind, target=target, **details)
+
+    def mark(self, target: str, kind: str, new: Any) -> None:
+        """Give an id a mark, unless that is the one it has."""
+        query = "SELECT value FROM marks WHERE target = ? AND type = ? ORDER BY row DESC LIMIT 1"
+        if value(self.connection, query, target, kind) != new:
+            self.append("marks", target=target, type=kind, value=new)
+
+
+@contextmanager
+def change(database: Database, caller: Caller, operation: str) -> Iterator[Change]:
+    """Open a write transaction whose rows form one change."""
+    with database.write() as connection:
+        check_writable(connection)
+        yield Change(connection, caller, operation)
+
+
+def marks_of_type(connection: Connection, kind: str) -> dict[str, Any]:
+    """Return the mark of this type that holds for each id that has one."""
+    return dict(
+        rows(connection, "SELECT target, value FROM marks WHERE type = ? ORDER BY row", kind)
+    )

@@ -1,0 +1,146 @@
+"""An encrypted SQLite file that threads and processes share."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import apsw
+
+from ebbing.core.errors import StoreError, from_os_error
+
+Connection = apsw.Connection
+
+_FAULTS: dict[type[apsw.Error], str] = {
+    apsw.FullError: "No room to write {}. Free some disk space and try again.",
+    apsw.IOError: "The disk refused to read or write {}. Free some disk space or check the disk.",
+    apsw.NotADBError: "{} does not open with this home's key. Put back the key it was made with.",
+    apsw.CorruptError: "{} is damaged, or the key is not its own. Put back a copy of both.",
+    apsw.BusyError: "Another process has kept {} locked. Wait for it to finish and try again.",
+    apsw.ReadOnlyError: "{} is read-only. Check its permissions.",
+    apsw.CantOpenError: "Can't open {}. Check its permissions and the free disk space.",
+    apsw.TooBigError: "That text is too large for {}. Split it up.",
+}
+
+
+class Database:
+    """Hands out connections inside transactions. Readers never wait for a writer."""
+
+    def __init__(self, path: Path, key: bytes, *, durable: bool = True, wait: float = 60) -> None:
+        # Plain apsw has the same import name, ignores the key and would write plain text.
+        if not hasattr(apsw, "mc_version"):
+            raise StoreError(
+                "The installed `apsw` can't encrypt. Uninstall it, and reinstall `apsw-sqlite3mc`."
+            )
+        self.path = path
+        self._key, self._durable, self._wait = key, durable, wait
+        self._idle: list[Connection] = []
+        self._closed = False
+        self._writing = threading.Lock()
+        with self._faults():
+            # Only for a new file: closing a descriptor of an open one would drop SQLite's locks.
+            with suppress(FileExistsError):
+                os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+            with self.connection() as connection:
+                connection.pragma("journal_mode", "wal")
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """See one consistent state of the database."""
+        with self.connection() as connection, _transaction(connection, "BEGIN"):
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """Write all or nothing. Leaving the block without an error makes it durable."""
+        with (
+            self._writing,
+            self.connection() as connection,
+            _transaction(connection, "BEGIN IMMEDIATE"),
+        ):
+            yield connection
+
+    @contextmanager
+    def connection(self) -> Iterator[Connection]:
+        """Borrow a connection with no transaction open."""
+        if self._closed:
+            raise StoreError("This Memory is closed. Open a new one.")
+        with self._faults():
+            try:
+                connection = self._idle.pop()
+            except IndexError:
+                connection = self._connect()
+            try:
+                yield connection
+            finally:
+                if self._closed:
+                    connection.close()
+                else:
+                    self._idle.append(connection)
+
+    def empty_log(self) -> bool:
+        """Fold the write-ahead log into the file and cut it to nothing. False if it is in use."""
+        with self.connection() as connection:
+            busy, _, _ = rows(connection, "PRAGMA wal_checkpoint(TRUNCATE)")[0]
+        return not busy
+
+    def close(self) -> None:
+        """Close idle connections now, and borrowed ones as they come back."""
+        self._closed = True
+        while self._idle:
+            self._idle.pop().close()
+
+    def _connect(self) -> Connection:
+        connection = apsw.Connection(str(self.path), flags=apsw.SQLITE_OPEN_READWRITE)
+        try:
+            connection.set_busy_timeout(int(self._wait * 1000))
+            connection.pragma("cipher", "chacha20")
+            connection.pragma("key", f"raw:{self._key.hex()}")
+            connection.pragma("synchronous", "full" if self._durable else "normal")
+            connection.pragma("fullfsync", self._durable)
+            connection.pragma("secure_delete", "on")
+            connection.pragma("temp_store", "memory")
+            connection.pragma("cache_size", -8_000)
+            connection.pragma("journal_size_limit", 16 << 20)
+        except apsw.Error:
+            connection.close()
+            raise
+        return connection
+
+    @contextmanager
+    def _faults(self) -> Iterator[None]:
+        try:
+            yield
+        except tuple(_FAULTS) as error:
+            raise StoreError(_FAULTS[type(error)].format(self.path)) from error
+        except OSError as error:
+            raise from_os_error(error) from error
+
+
+@contextmanager
+def _transaction(connection: Connection, begin: str) -> Iterator[None]:
+    connection.execute(begin)
+    try:
+        yield
+        connection.execute("COMMIT")
+    finally:
+        if connection.in_transaction:
+            connection.execute("ROLLBACK")
+
+
+def rows(connection: Connection, query: str, *values: Any) -> list[Any]:
+    """Return every row of a query, as tuples."""
+    return connection.execute(query, values).fetchall()
+
+
+def column(connection: Connection, query: str, *values: Any) -> list[Any]:
+    """Return the first column of a query."""
+    return [row[0] for row in connection.execute(query, values)]
+
+
+def value(connection: Connection, query: str, *values: Any) -> Any:
+    """Return the first value of a query, or None."""
+    found = column(connection, query, *values)
+    return found[0] if found else None

@@ -1,0 +1,64 @@
+"""Destroying records so that nothing of their text stays in the file."""
+
+import json
+from collections.abc import Sequence
+
+from ebbing.store.changes import SUPERSEDES, Change
+from ebbing.store.database import Connection, column, rows, value
+
+_AMONG = "IN (SELECT value FROM json_each(?1))"
+
+
+def bury(change: Change, record_id: str, reason: str) -> None:
+    """Leave a tombstone, which beats any later attempt to store this id."""
+    if buried_because(change.connection, record_id) is None:
+        change.append("tombstones", id=record_id, reason=reason)
+
+
+def buried_because(connection: Connection, record_id: str) -> str | None:
+    """Return the reason on an id's tombstone, if it has one."""
+    reason: str | None = value(connection, "SELECT reason FROM tombstones WHERE id = ?", record_id)
+    return reason
+
+
+def erase(change: Change, ids: Sequence[str]) -> None:
+    """Delete records with their words, vectors, links and marks, and bury their ids."""
+    connection, listed = change.connection, (json.dumps(list(ids)),)
+    for record_id in ids:
+        bury(change, record_id, "forgotten")
+        _bridge_corrections(change, record_id)
+    own = f"record IN (SELECT row FROM records WHERE id {_AMONG})"
+    parts = rows(connection, f"SELECT row, terms FROM parts WHERE {own}", *listed)
+    connection.executemany("INSERT INTO words (words, rowid, terms) VALUES ('delete', ?, ?)", parts)
+    for statement in (
+        f"DELETE FROM vectors WHERE part IN (SELECT row FROM parts WHERE {own})",
+        f"DELETE FROM awaiting_vectors WHERE part IN (SELECT row FROM parts WHERE {own})",
+        f"DELETE FROM parts WHERE {own}",
+        f"DELETE FROM links WHERE source {_AMONG} OR target {_AMONG}",
+        f"DELETE FROM marks WHERE target {_AMONG}",
+        f"DELETE FROM records WHERE id {_AMONG}",
+    ):
+        connection.execute(statement, listed)
+    _drop_leftover_prefixes(connection, {term for _, terms in parts for term in terms.split()})
+    # Every index in RAM starts afresh, and so lets go of what it held of these records.
+    connection.execute("UPDATE meta SET value = value + 1 WHERE key = 'epoch'")
+
+
+def _bridge_corrections(change: Change, record_id: str) -> None:
+    """Keep the oldest wording replaced when a wording between it and the newest goes."""
+    query = """SELECT newer.source, older.target FROM links newer, links older
+               WHERE newer.target = ?1 AND newer.type = ?2
+                 AND older.source = ?1 AND older.type = ?2"""
+    for newer, older in rows(change.connection, query, record_id, SUPERSEDES):
+        change.link(newer, SUPERSEDES, older)
+
+
+def _drop_leftover_prefixes(connection: Connection, terms: set[str]) -> None:
+    """FTS5 keys each page by the start of its first word, and keeps that key when the word goes."""
+    keys = {key[1:] for key in column(connection, "SELECT term FROM words_idx") if key}
+    for term in terms:
+        encoded = term.encode()
+        is_key = any(encoded[:length] in keys for length in range(1, len(encoded) + 1))
+        if is_key and not value(connection, "SELECT 1 FROM word_uses WHERE term = ? LIMIT 1", term):
+            connection.execute("INSERT INTO words (words) VALUES ('rebuild')")
+            return

@@ -1,0 +1,75 @@
+"""The store's format number, and the path from each format to the next."""
+
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+from ebbing.core.errors import StoreError
+from ebbing.core.home import Home
+from ebbing.core.ids import random_id
+from ebbing.core.sealing import Key
+from ebbing.core.system import file_lock
+from ebbing.store.database import Connection, Database, value
+
+
+def _create(connection: Connection) -> None:
+    connection.execute((Path(__file__).parent / "schema.sql").read_text("utf-8")).fetchall()
+    connection.executemany(
+        "INSERT INTO meta VALUES (?, ?)",
+        [("device", random_id()), ("epoch", 0), ("lowest_writer", 1)],
+    )
+
+
+# Step n takes format n to n + 1. A step that older versions must not write after raises
+# `lowest_writer`. A released step is never edited.
+MIGRATIONS: list[Callable[[Connection], None]] = [_create]
+
+
+def open_store(home: Home, key: Key) -> Database:
+    """Open the home's store, creating or migrating it if need be."""
+    home.create()
+    with file_lock(home.run / "open.lock"):
+        database = Database(home.store, key.derive("store"))
+        try:
+            _bring_up_to_date(database, key)
+        except BaseException:
+            database.close()
+            raise
+    return database
+
+
+def check_writable(connection: Connection) -> None:
+    """Refuse a store that a newer Ebbing has changed in ways this one would damage."""
+    if value(connection, "SELECT value FROM meta WHERE key = 'lowest_writer'") > len(MIGRATIONS):
+        raise StoreError("This store was written by a newer Ebbing. Upgrade Ebbing to use it.")
+
+
+def _bring_up_to_date(database: Database, key: Key) -> None:
+    with database.read() as connection:
+        found = value(connection, "PRAGMA user_version")
+        if found >= len(MIGRATIONS):
+            check_writable(connection)
+            return
+    if found:
+        _back_up(database, database.path.with_name(f"ebbing.format-{found}.db"), key)
+    with database.write() as connection:
+        for step in MIGRATIONS[found:]:
+            step(connection)
+        connection.pragma("user_version", len(MIGRATIONS))
+
+
+def _back_up(database: Database, path: Path, key: Key) -> None:
+    # Through SQLite, as copying the file would drop this process's locks on it.
+    with (
+        closing(Database(path, key.derive("store"))) as copy,
+        copy.connection() as target,
+        database.connection() as source,
+        target.backup("main", source, "main") as backup,
+    ):
+        backup.step()
+
+
+def delete_migration_backups(database: Database) -> None:
+    """Delete the copies made before migrations, which would outlive a forgotten record."""
+    for path in database.path.parent.glob("ebbing.format-*.db*"):
+        path.unlink(missing_ok=True)

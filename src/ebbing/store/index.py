@@ -1,0 +1,205 @@
+"""Keeping a snapshot level with the store, which other processes write to as well."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ebbing.core import clock
+from ebbing.core.arrays import Integers, Quantized
+from ebbing.store import vectors
+from ebbing.store.changes import PIN, marks_of_type
+from ebbing.store.database import Connection, Database, rows
+from ebbing.store.projects import Projects
+from ebbing.store.records import rows_of
+from ebbing.store.snapshot import LABELS, NONE, Parts, Snapshot, inverse_norms, locate
+
+_BATCH = 20_000  # rows held as Python objects at a time
+
+
+class _Level(NamedTuple):
+    """How far the store has got: the last row of each table that a snapshot reflects."""
+
+    epoch: int = -1
+    record: int = 0
+    part: int = 0
+    vector: int = 0
+    link: int = 0
+    mark: int = 0
+    alias: int = 0
+
+
+_LEVEL = """SELECT (SELECT value FROM meta WHERE key = 'epoch'),
+    (SELECT max(row) FROM records), (SELECT max(row) FROM parts), (SELECT max(seq) FROM vectors),
+    (SELECT max(row) FROM links), (SELECT max(row) FROM marks), (SELECT max(row) FROM aliases)"""
+
+
+class Index:
+    """One user's snapshot. It reads only what is new, and never changes one that is in use."""
+
+    def __init__(self, database: Database, user: str) -> None:
+        self._database, self._user = database, user
+        self._lock = threading.Lock()
+        self._reset()
+
+    def _reset(self) -> None:
+        self._level = _Level()
+        self._snapshot = Snapshot(Projects({}, {}, {}, {}))
+        self._matrix: Quantized = np.empty((0, 0), np.int8)
+        self._threads: dict[tuple[str | None, str], int] = {}
+
+    @contextmanager
+    def read(self) -> Iterator[tuple[Connection, Snapshot]]:
+        """See the store and a snapshot of that very state of it."""
+        with self._database.read() as connection:
+            # A transaction's view is fixed by its first query, so under the lock none is older
+            # than the snapshot.
+            with self._lock:
+                level = _Level(*(found or 0 for found in rows(connection, _LEVEL)[0]))
+                if level != self._level:
+                    try:
+                        self._catch_up(connection, level)
+                    except BaseException:
+                        self._reset()
+                        raise
+                snapshot = self._snapshot
+            yield connection, snapshot
+
+    def _catch_up(self, connection: Connection, level: _Level) -> None:
+        if level.epoch != self._level.epoch:
+            self._reset()
+        known, snapshot = self._level, self._snapshot
+        if level.record != known.record:
+            snapshot = self._with_parts(connection, self._with_records(connection, snapshot))
+        if level.part != known.part or level.vector != known.vector:
+            snapshot = self._with_vectors(connection, snapshot)
+        if (level.link, level.mark, level.alias) != (known.link, known.mark, known.alias):
+            snapshot = replace(snapshot, projects=Projects.load(connection, self._user))
+            snapshot = _with_standing(connection, snapshot)
+        self._level, self._snapshot = level, snapshot
+
+    def _with_records(self, connection: Connection, snapshot: Snapshot) -> Snapshot:
+        start = len(snapshot)
+        query = f"SELECT row, at, {', '.join(LABELS)} FROM records WHERE row > ? AND +user = ?"
+        for row, at, *labels in _columns(connection, query, self._level.record, self._user):
+            named = dict(zip(LABELS, labels, strict=True))
+            # A thread's number is the place of its first record.
+            threads = [
+                place if key[1] is None else self._threads.setdefault(key, place)
+                for place, key in enumerate(
+                    zip(named["project"], named["conversation"], strict=True), len(snapshot)
+                )
+            ]
+            snapshot = replace(
+                snapshot,
+                row=np.append(snapshot.row, row),
+                at=np.append(snapshot.at, at),
+                thread=np.append(snapshot.thread, threads),
+                labels={name: snapshot.labels[name].extended(named[name]) for name in LABELS},
+            )
+        added = len(snapshot) - start
+        before, after = _neighbours(snapshot, start)
+        return replace(
+            snapshot,
+            before=before,
+            after=after,
+            valid_to=_padded(snapshot.valid_to, added, clock.NEVER),
+            successor=_padded(snapshot.successor, added, NONE),
+        )
+
+    def _with_parts(self, connection: Connection, snapshot: Snapshot) -> Snapshot:
+        parts, known = snapshot.parts, len(snapshot.first_part)
+        asks = np.append(snapshot.asks, np.zeros(len(snapshot) - known, np.bool_))
+        query = "SELECT row, record, length, asks FROM parts WHERE row > ?"
+        for found in _columns(connection, query, self._level.part):
+            row, record, length, asking = np.array(found, np.int64)
+            own = np.isin(record, snapshot.row[known:])
+            owner = np.searchsorted(snapshot.row, record[own])
+            asks[owner] = asking[own]  # of a record's parts, the last one decides
+            parts = replace(
+                parts,
+                row=np.append(parts.row, row[own]),
+                owner=np.append(parts.owner, owner),
+                length=np.append(parts.length, length[own].astype(np.float32)),
+            )
+        first = np.searchsorted(parts.owner, np.arange(known, len(snapshot)))
+        return replace(
+            snapshot, parts=parts, asks=asks, first_part=np.append(snapshot.first_part, first)
+        )
+
+    def _with_vectors(self, connection: Connection, snapshot: Snapshot) -> Snapshot:
+        parts, count = snapshot.parts, len(snapshot.parts.row)
+        scale = np.append(parts.scale, np.zeros(count - len(parts.scale), np.float32))
+        stored = vectors.stored_generation(connection)
+        if stored is None:
+            return replace(snapshot, parts=replace(parts, scale=scale))
+        generation_row, generation = stored
+        self._make_room(count, generation.width)
+        query = "SELECT part, vector FROM vectors WHERE seq > ? AND generation = ?"
+        for part, blobs in _columns(connection, query, self._level.vector, generation_row):
+            new = np.frombuffer(b"".join(blobs), np.int8).reshape(-1, generation.width)
+            part_rows = np.array(part, np.int64)
+            places = locate(parts.row, part_rows)
+            new = new[np.isin(part_rows, parts.row[places])]
+            # Earlier snapshots share the matrix, but their scale for these places stays 0.
+            self._matrix[places], scale[places] = new, inverse_norms(new)
+        filled = Parts(parts.row, parts.owner, parts.length, self._matrix[:count], scale)
+        return replace(snapshot, parts=filled, generation=generation)
+
+    def _make_room(self, count: int, width: int) -> None:
+        if len(self._matrix) < count or self._matrix.shape[1] != width:
+            # Spare rows cost no memory until they are written.
+            grown = np.zeros((count * 2 + 1024, width), np.int8)
+            if self._matrix.size:
+                grown[: len(self._matrix)] = self._matrix
+            self._matrix = grown
+
+
+def _columns(connection: Connection, query: str, *values: Any) -> Iterator[list[Any]]:
+    """Yield a query's result in batches, each as a list of columns."""
+    cursor = connection.execute(query, values)
+    while batch := list(islice(cursor, _BATCH)):
+        yield list(zip(*batch, strict=True))
+
+
+def _padded(values: Integers, count: int, filler: int) -> Integers:
+    return np.append(values, np.full(count, filler, np.int64))
+
+
+def _neighbours(snapshot: Snapshot, start: int) -> tuple[Integers, Integers]:
+    """Chain anew, by time and then arrival, the threads that gained records from `start` on."""
+    added = len(snapshot) - start
+    before, after = _padded(snapshot.before, added, NONE), _padded(snapshot.after, added, NONE)
+    grown = np.zeros(len(snapshot), np.bool_)
+    grown[snapshot.thread[start:]] = True
+    places = np.flatnonzero(grown[snapshot.thread])
+    places = places[np.lexsort((snapshot.at[places], snapshot.thread[places]))]
+    before[places] = after[places] = NONE
+    joined = snapshot.thread[places[1:]] == snapshot.thread[places[:-1]]
+    before[places[1:][joined]] = places[:-1][joined]
+    after[places[:-1][joined]] = places[1:][joined]
+    return before, after
+
+
+def _with_standing(connection: Connection, snapshot: Snapshot) -> Snapshot:
+    """Work out from links and marks which records are replaced, by which, and which are pinned."""
+    valid_to = np.full(len(snapshot), clock.NEVER, np.int64)
+    successor = np.full(len(snapshot), NONE, np.int64)
+    query = """SELECT old.row, new.row FROM links
+               JOIN records old ON old.id = target JOIN records new ON new.id = links.source
+               WHERE type = 'supersedes' AND start IS NULL ORDER BY new.at DESC"""
+    pairs = np.array(rows(connection, query), np.int64).reshape(-1, 2)
+    pairs = pairs[np.isin(pairs, snapshot.row).all(axis=1)]
+    old, new = np.searchsorted(snapshot.row, pairs.T)
+    successor[old], valid_to[old] = new, snapshot.at[new]  # the earliest is assigned last
+    pinned = (target for target, on in marks_of_type(connection, PIN).items() if on)
+    return replace(
+        snapshot,
+        valid_to=valid_to,
+        successor=successor,
+        pinned=snapshot.places(rows_of(connection, pinned).values()),
+    )

@@ -1,0 +1,61 @@
+"""Stretches of time whose turns are never stored, however late they arrive."""
+
+from dataclasses import dataclass
+
+from ebbing.core import clock
+from ebbing.core.ids import random_id
+from ebbing.store.changes import Change
+from ebbing.store.database import Connection, rows
+
+
+@dataclass(frozen=True, slots=True)
+class Interval:
+    """A pause of one conversation, of one (excluded) project, or of everything."""
+
+    id: str
+    project: str | None
+    conversation: str | None
+    since: int
+    until: int
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it is still in force."""
+        return self.until == clock.NEVER
+
+
+def load(connection: Connection, user: str) -> list[Interval]:
+    """Return all of the user's pauses, ended ones too."""
+    query = """SELECT id, project, conversation, since, coalesce(min(until), ?)
+               FROM pauses WHERE user = ? GROUP BY id ORDER BY since"""
+    return [Interval(*row) for row in rows(connection, query, clock.NEVER, user)]
+
+
+def begin(change: Change, *, project: str | None = None, conversation: str | None = None) -> None:
+    """Start a pause now, unless the same one is in force."""
+    for pause in load(change.connection, change.caller.user):
+        if pause.is_open and (pause.project, pause.conversation) == (project, conversation):
+            return
+    _append(change, Interval(random_id(), project, conversation, _now(change), clock.NEVER), None)
+
+
+def end(change: Change, pause: Interval) -> None:
+    """End a pause now."""
+    _append(change, pause, _now(change))
+
+
+def _now(change: Change) -> int:
+    # Transcripts cut times to the millisecond, which must not move a turn across a pause's edge.
+    return change.time // 1000 * 1000
+
+
+def _append(change: Change, pause: Interval, until: int | None) -> None:
+    change.append(
+        "pauses",
+        id=pause.id,
+        user=change.caller.user,
+        project=pause.project,
+        conversation=pause.conversation,
+        since=pause.since,
+        until=until,
+    )

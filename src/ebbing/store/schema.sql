@@ -1,0 +1,162 @@
+-- Format 1. Times are microseconds since 1970, in UTC. Public ids are 32 hex digits; `row` and
+-- `seq` are local to one file. Rows are appended, and only `forget` deletes any.
+
+CREATE TABLE meta (key TEXT PRIMARY KEY, value ANY) STRICT, WITHOUT ROWID;
+
+-- One operation's rows, written in one transaction. It holds no text.
+CREATE TABLE changes (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    device TEXT NOT NULL,
+    clock INTEGER NOT NULL,  -- hybrid: the wall clock, but always past every clock seen before
+    user TEXT NOT NULL,
+    actor TEXT NOT NULL,
+    branch TEXT NOT NULL DEFAULT 'main',
+    operation TEXT NOT NULL
+) STRICT;
+CREATE INDEX changes_by_clock ON changes (clock);
+
+CREATE TABLE records (
+    row INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    change INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    user TEXT NOT NULL,
+    project TEXT,  -- null: global
+    agent TEXT,
+    role TEXT,
+    speaker TEXT,
+    conversation TEXT,
+    position INTEGER,  -- order of arrival within the conversation
+    source TEXT,
+    trust TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    at_offset INTEGER NOT NULL,  -- seconds east of UTC
+    written INTEGER NOT NULL,
+    confidence REAL,
+    salience REAL,
+    valence REAL,
+    name TEXT,
+    category TEXT,
+    tags TEXT NOT NULL,  -- a JSON array
+    meta TEXT NOT NULL,  -- a JSON object
+    title TEXT,
+    text TEXT NOT NULL
+) STRICT;
+CREATE INDEX records_by_time ON records (user, at);
+CREATE INDEX records_by_conversation ON records (user, conversation, position)
+    WHERE conversation IS NOT NULL;
+CREATE INDEX records_by_name ON records (user, kind, name) WHERE name IS NOT NULL;
+
+-- Links and marks take any id: a record's, a project's or a change's. Their types are open.
+CREATE TABLE links (
+    row INTEGER PRIMARY KEY AUTOINCREMENT,
+    change INTEGER NOT NULL,
+    type TEXT NOT NULL,
+    source TEXT NOT NULL,
+    target TEXT NOT NULL,
+    weight REAL NOT NULL DEFAULT 1,
+    start INTEGER,  -- the span of the target that is meant; null: all of it
+    stop INTEGER
+) STRICT;
+CREATE INDEX links_by_source ON links (source, type);
+CREATE INDEX links_by_target ON links (target, type);
+CREATE INDEX links_by_type ON links (type);
+
+-- The latest mark of a type on a target is the one that holds.
+CREATE TABLE marks (
+    row INTEGER PRIMARY KEY AUTOINCREMENT,
+    change INTEGER NOT NULL,
+    type TEXT NOT NULL,
+    target TEXT NOT NULL,
+    value ANY
+) STRICT;
+CREATE INDEX marks_by_target ON marks (target, type);
+CREATE INDEX marks_by_type ON marks (type);
+
+-- An id that may never be stored (again): forgotten, or said while paused or excluded.
+CREATE TABLE tombstones (
+    id TEXT PRIMARY KEY,
+    change INTEGER NOT NULL,
+    reason TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- A project is an id with aliases. The latest row for an alias is the one that holds.
+CREATE TABLE aliases (
+    row INTEGER PRIMARY KEY AUTOINCREMENT,
+    change INTEGER NOT NULL,
+    user TEXT NOT NULL,
+    kind TEXT NOT NULL,  -- name, remote, root, git or folder
+    value TEXT NOT NULL,
+    project TEXT NOT NULL
+) STRICT;
+
+-- A stretch of time whose turns are never stored. A second row with the same id ends it.
+CREATE TABLE pauses (
+    row INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL,
+    change INTEGER NOT NULL,
+    user TEXT NOT NULL,
+    project TEXT,
+    conversation TEXT,
+    since INTEGER NOT NULL,
+    until INTEGER
+) STRICT;
+
+-- What follows is derived, or belongs to this machine alone.
+
+CREATE TABLE parts (
+    row INTEGER PRIMARY KEY AUTOINCREMENT,
+    record INTEGER NOT NULL,
+    field TEXT NOT NULL,  -- text or title
+    start INTEGER NOT NULL,  -- in characters
+    stop INTEGER NOT NULL,
+    length INTEGER NOT NULL,  -- in terms
+    asks INTEGER NOT NULL,  -- whether it ends in a question
+    terms TEXT NOT NULL
+) STRICT;
+CREATE INDEX parts_by_record ON parts (record);
+
+-- Only an external-content table with secure-delete really drops a forgotten word.
+CREATE VIRTUAL TABLE words USING fts5 (
+    terms, content = parts, content_rowid = row, tokenize = ascii, columnsize = 0
+);
+INSERT INTO words (words, rank) VALUES ('secure-delete', 1);
+CREATE VIRTUAL TABLE word_uses USING fts5vocab (words, instance);
+
+-- A generation is one way to make vectors. Vectors of two generations are never compared.
+CREATE TABLE generations (
+    row INTEGER PRIMARY KEY,
+    model TEXT NOT NULL,
+    revision TEXT NOT NULL,
+    pooling TEXT NOT NULL,
+    cue_prefix TEXT NOT NULL,
+    text_prefix TEXT NOT NULL,
+    width INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE vectors (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    part INTEGER NOT NULL,
+    generation INTEGER NOT NULL,
+    vector BLOB NOT NULL,  -- int8; only its direction counts
+    UNIQUE (part, generation)
+) STRICT;
+
+CREATE TABLE awaiting_vectors (part INTEGER PRIMARY KEY) STRICT;
+
+-- How far something outside has been read: a transcript, a document, a journal.
+CREATE TABLE cursors (
+    source TEXT PRIMARY KEY,
+    state TEXT NOT NULL  -- a JSON object
+) STRICT, WITHOUT ROWID;
+
+-- Access to the HTTP API. Only a token's digest is kept.
+CREATE TABLE tokens (
+    name TEXT PRIMARY KEY,
+    digest TEXT NOT NULL UNIQUE,
+    user TEXT NOT NULL,
+    projects TEXT,  -- a JSON array; null: all
+    access TEXT NOT NULL,
+    created INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;

@@ -1,0 +1,139 @@
+"""What was served and when hooks fired: local, without text, and no loss if it goes.
+
+It has a file of its own so that a recall never waits for the store's write lock.
+"""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from ebbing.core import clock
+from ebbing.core.errors import StoreError
+from ebbing.core.home import Home
+from ebbing.core.problems import log
+from ebbing.core.sealing import Key
+from ebbing.core.system import file_lock
+from ebbing.store.database import Database, rows
+
+_SCHEMA = """
+    CREATE TABLE IF NOT EXISTS served (
+        user TEXT, conversation TEXT, record TEXT, at INTEGER,
+        PRIMARY KEY (user, conversation, record)) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS conversations (
+        user TEXT, conversation TEXT, active INTEGER, compacted INTEGER,
+        PRIMARY KEY (user, conversation)) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS latest (event TEXT PRIMARY KEY, at INTEGER) WITHOUT ROWID;
+"""
+_KEPT_FOR = 90 * clock.DAY
+
+
+@dataclass(frozen=True, slots=True)
+class Held:
+    """What a conversation's context holds: served records, and its own turns since a time."""
+
+    served: frozenset[str] = frozenset()
+    own_since: int = -clock.NEVER
+
+
+class Usage:
+    """The usage database. Every failure of it is logged and otherwise ignored."""
+
+    def __init__(self, home: Home, key: Key) -> None:
+        self._database: Database | None = None
+        with file_lock(home.run / "open.lock"):
+            for _ in range(2):
+                try:
+                    self._database = _open(home, key)
+                    break
+                except StoreError as error:
+                    log.warning("starting usage afresh: %s", error)
+                    for path in home.path.glob(f"{home.usage.name}*"):
+                        with suppress(OSError):
+                            path.unlink()
+
+    def held(self, user: str, conversation: str) -> Held:
+        """Return what need not be injected into a conversation again."""
+        where = "WHERE user = ? AND conversation = ?"
+        served = self._read(f"SELECT record FROM served {where}", user, conversation)
+        compacted = self._read(
+            f"SELECT compacted FROM conversations {where} AND compacted", user, conversation
+        )
+        return Held(frozenset(row[0] for row in served), *(compacted[0] if compacted else ()))
+
+    def note_served(self, user: str, conversation: str, ids: Iterable[str]) -> None:
+        """Note that these records are now in a conversation's context."""
+        self._write(
+            "INSERT OR REPLACE INTO served VALUES (?, ?, ?, ?)",
+            [(user, conversation, record, _now()) for record in ids],
+        )
+
+    def note_compacted(self, user: str, conversation: str) -> None:
+        """Note that the host has dropped a conversation's context."""
+        self._write(
+            """DELETE FROM served WHERE user = ? AND conversation = ?;
+               INSERT OR REPLACE INTO conversations VALUES (?, ?, ?, ?)""",
+            [(user, conversation, user, conversation, _now(), _now())],
+        )
+
+    def note_active(self, user: str, conversation: str) -> None:
+        """Note that a host reported on a conversation just now."""
+        self._write(
+            """INSERT INTO conversations VALUES (?, ?, ?, NULL)
+               ON CONFLICT DO UPDATE SET active = excluded.active""",
+            [(user, conversation, _now())],
+        )
+
+    def last_active(self, user: str) -> str | None:
+        """Return the conversation that a host reported on last."""
+        query = "SELECT conversation FROM conversations WHERE user = ? ORDER BY active DESC LIMIT 1"
+        return next((str(row[0]) for row in self._read(query, user)), None)
+
+    def note(self, event: str) -> None:
+        """Note that something happened just now."""
+        self._write("INSERT OR REPLACE INTO latest VALUES (?, ?)", [(event, _now())])
+
+    def latest(self) -> dict[str, datetime]:
+        """Return when each noted event last happened."""
+        return {event: clock.from_micros(at) for event, at in self._read("SELECT * FROM latest")}
+
+    def prune(self) -> None:
+        """Drop what is known of conversations that are long over."""
+        self._write(
+            "DELETE FROM served WHERE at < ?; DELETE FROM conversations WHERE active < ?",
+            [(_now() - _KEPT_FOR,) * 2],
+        )
+
+    def close(self) -> None:
+        """Close the file."""
+        if self._database:
+            self._database.close()
+
+    def _read(self, query: str, *values: Any) -> list[Any]:
+        try:
+            if self._database:
+                with self._database.connection() as connection:
+                    return rows(connection, query, *values)
+        except StoreError as error:
+            log.warning("usage not read: %s", error)
+        return []
+
+    def _write(self, statement: str, values: list[tuple[Any, ...]]) -> None:
+        try:
+            if self._database and values:
+                with self._database.write() as connection:
+                    connection.executemany(statement, values)
+        except StoreError as error:
+            log.warning("usage not noted: %s", error)
+
+
+def _open(home: Home, key: Key) -> Database:
+    database = Database(home.usage, key.derive("usage"), durable=False, wait=0.2)
+    with database.connection() as connection:
+        connection.execute(_SCHEMA)
+    return database
+
+
+def _now() -> int:
+    return clock.to_micros(clock.now())
