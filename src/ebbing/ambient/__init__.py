@@ -1,0 +1,1 @@
+"""What happens without being asked: hook events, transcripts, and the spool."""

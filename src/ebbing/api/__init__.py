@@ -1,0 +1,1 @@
+"""`Memory`, its groups, and the table of operations that every door serves."""

@@ -1,0 +1,117 @@
+"""Checking what callers pass, so that a mistake gets a clear error before anything is written."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from typing_extensions import TypedDict
+
+from ebbing.core import clock
+from ebbing.core.clock import Moment
+from ebbing.core.errors import InputError
+from ebbing.core.records import Turn
+from ebbing.recall.scope import Scope
+from ebbing.text.scrub import well_formed
+
+_LONGEST_LABEL = 500
+
+
+class Filters(TypedDict, total=False):
+    """Ways to narrow a recall, a search or a listing. A bare date as `until` includes that day."""
+
+    since: Moment | None
+    until: Moment | None
+    conversation: str | None
+    role: str | None
+    speaker: str | None
+    agent: str | None
+    kind: str | None
+    tags: Sequence[str]
+    all_projects: bool
+
+
+def text(value: object, name: str) -> str:
+    """Check that an argument is a string."""
+    if not isinstance(value, str):
+        raise InputError(f"`{name}` must be a string, not {type(value).__name__}.")
+    return value
+
+
+def label(value: object, name: str) -> str:
+    """Check that an argument is a usable name."""
+    if not text(value, name).strip() or len(str(value)) > _LONGEST_LABEL:
+        raise InputError(f"`{name}` must have from 1 to {_LONGEST_LABEL} characters.")
+    return well_formed(str(value))
+
+
+def optional_label(value: object, name: str) -> str | None:
+    """Like `label`, allowing None."""
+    return None if value is None else label(value, name)
+
+
+def labels(values: object, name: str) -> tuple[str, ...]:
+    """Check a list of names. One string counts as a list of one."""
+    if isinstance(values, str):
+        values = [values]
+    if not isinstance(values, Iterable):
+        raise InputError(f"`{name}` must be a list of strings.")
+    return tuple(label(value, name) for value in values)
+
+
+def limit(value: object) -> int:
+    """Check a count of results."""
+    if not isinstance(value, int) or isinstance(value, bool) or value < 1:
+        raise InputError("`limit` must be a whole number, at least 1.")
+    return min(value, 2**31)
+
+
+def turns(values: object) -> list[Turn]:
+    """Check every turn before the first one is stored."""
+    found = list(values) if isinstance(values, Iterable) else [None]
+    if not all(isinstance(turn, Turn) for turn in found):
+        raise InputError('`turns` must be a list of Turn, such as [Turn("Hello", role="user")].')
+    return [
+        replace(
+            turn,
+            text=text(turn.text, "text"),
+            role=label(turn.role, "role"),
+            speaker=optional_label(turn.speaker or None, "speaker"),
+            conversation=optional_label(turn.conversation, "conversation"),
+            key=optional_label(turn.key, "key"),
+            at=None if turn.at is None else clock.instant(turn.at, "at"),
+            tools=labels(turn.tools, "tools"),
+        )
+        for turn in found
+        if turn
+    ]
+
+
+def period(since: Moment | None, until: Moment | None) -> tuple[int, int]:
+    """Return a stretch of time in microseconds, both ends included."""
+    first = -clock.NEVER if since is None else clock.to_micros(clock.instant(since, "since"))
+    last = clock.NEVER if until is None else _end_of(until, "until")
+    if first > last:
+        raise InputError("`since` is later than `until`. Swap them.")
+    return first, last
+
+
+def scope(filters: Mapping[str, Any], as_of: Moment | None = None) -> Scope:
+    """Check the filters."""
+    if unknown := sorted(filters.keys() - Filters.__optional_keys__):
+        known = ", ".join(Filters.__annotations__)
+        raise InputError(f"There is no option `{unknown[0]}`. The filters are: {known}.")
+    since, until = period(filters.get("since"), filters.get("until"))
+    named = ("conversation", "role", "speaker", "agent", "kind")
+    checked: dict[str, Any] = {name: optional_label(filters.get(name), name) for name in named}
+    return Scope(
+        since=since,
+        until=until,
+        as_of=None if as_of is None else _end_of(as_of, "as_of"),
+        tags=labels(filters.get("tags", ()), "tags"),
+        all_projects=bool(filters.get("all_projects")),
+        **checked,
+    )
+
+
+def _end_of(moment: Moment, name: str) -> int:
+    return clock.to_micros(clock.instant(moment, name, end_of_day=True))

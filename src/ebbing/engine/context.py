@@ -1,0 +1,88 @@
+"""The resources of an open home, and one request's view of them."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ebbing.core import settings
+from ebbing.core.caller import Caller
+from ebbing.core.errors import from_os_error
+from ebbing.core.home import Home
+from ebbing.core.sealing import Key
+from ebbing.core.settings import Settings
+from ebbing.encoders.embedder import Embedder, get_embedder
+from ebbing.engine.slots import Slots
+from ebbing.store.changes import Change, change
+from ebbing.store.database import Connection
+from ebbing.store.formats import open_store
+from ebbing.store.index import Index
+from ebbing.store.projects import Projects
+from ebbing.store.snapshot import Snapshot
+from ebbing.store.usage import Usage
+
+
+class Engine:
+    """What all requests to one home share. Thread-safe.
+
+    With `downloads` off, no request waits for a model's download; someone else must fetch it.
+    """
+
+    def __init__(self, home: Home, *, downloads: bool = True) -> None:
+        self.home, self.downloads = home, downloads
+        try:
+            self.key = Key.of(home)
+            self.database = open_store(home, self.key)
+            self.usage = Usage(home, self.key)
+        except OSError as error:
+            raise from_os_error(error) from error
+        self.slots = Slots()
+        self._indexes: dict[str, Index] = {}
+
+    def context(self, caller: Caller) -> "Context":
+        """Begin a request, with the settings as they are now."""
+        try:
+            return Context(self, caller, settings.load(self.home, caller.overrides))
+        except OSError as error:
+            raise from_os_error(error) from error
+
+    def index(self, user: str) -> Index:
+        """Return the user's index, which loads on first use."""
+        return self._indexes.get(user) or self._indexes.setdefault(user, Index(self.database, user))
+
+    def close(self) -> None:
+        """Close the databases and free the indexes."""
+        self.database.close()
+        self.usage.close()
+        self._indexes.clear()
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """One request: who asks, under which settings, of which home."""
+
+    engine: Engine
+    caller: Caller
+    settings: Settings
+
+    def calling_as(self, **differences: Any) -> "Context":
+        """Return this context with some of the caller's fields changed."""
+        return replace(self, caller=replace(self.caller, **differences))
+
+    def embedder(self) -> Embedder | None:
+        """Return the embedder, or None if the model can't be had."""
+        return get_embedder(self.engine.home, self.settings, download=self.engine.downloads)
+
+    def change(self, operation: str) -> AbstractContextManager[Change]:
+        """Write to the store, as one change."""
+        return change(self.engine.database, self.caller, operation)
+
+    @contextmanager
+    def read(self) -> Iterator[tuple[Connection, Projects]]:
+        """Read the store, without loading the index."""
+        with self.engine.database.read() as connection:
+            yield connection, Projects.load(connection, self.caller.user)
+
+    def read_indexed(self) -> AbstractContextManager[tuple[Connection, Snapshot]]:
+        """Read the store, with a snapshot of the caller's records."""
+        return self.engine.index(self.caller.user).read()

@@ -1,0 +1,108 @@
+"""Forgetting: the one thing that destroys what was said."""
+
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count, takewhile
+
+from ebbing.core import clock
+from ebbing.core.errors import NotFoundError, StoreError
+from ebbing.core.ids import revision_id
+from ebbing.core.records import Forgotten
+from ebbing.engine.context import Context
+from ebbing.engine.identity import find_project, is_in_a_project
+from ebbing.store import erasure, records
+from ebbing.store.database import Connection, Database, column, rows
+from ebbing.store.formats import delete_migration_backups
+from ebbing.store.projects import Projects
+
+_ATTEMPTS = 50
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Selection:
+    """Ids, or else all that meets every other condition.
+
+    Without `project` or `all_projects`, that is the caller's own project: its global records are
+    reached only from outside any project, or by their conversation.
+    """
+
+    ids: Sequence[str] = ()
+    conversation: str | None = None
+    project: str | None = None
+    since: int = -clock.NEVER
+    until: int = clock.NEVER
+    all_projects: bool = False
+
+
+def forget(context: Context, selection: Selection, *, dry_run: bool) -> Forgotten:
+    """Destroy the selected records, with every other wording stored under the same key."""
+    if dry_run:
+        with context.engine.database.read() as connection:
+            ids = _selected(context, connection, selection)
+    else:
+        with context.change("forget") as change:
+            ids = _selected(context, change.connection, selection)
+            if ids:
+                erasure.erase(change, ids)
+        if ids:
+            delete_migration_backups(context.engine.database)
+            _empty_log(context.engine.database)
+    return Forgotten(count=len(ids), ids=ids, dry_run=dry_run)
+
+
+def _selected(context: Context, connection: Connection, selection: Selection) -> list[str]:
+    user = context.caller.user
+    if selection.ids:
+        chosen = [records.find(connection, user, prefix) for prefix in selection.ids]
+    else:
+        chosen = _matching(context, connection, selection)
+    query = """SELECT id, meta ->> 'revision_of' FROM records
+               WHERE row IN (SELECT value FROM json_each(?)) ORDER BY at, row"""
+    ids = []
+    for record_id, first in rows(connection, query, json.dumps(chosen)):
+        wordings = (revision_id(first or record_id, number) for number in count())
+        ids += [record_id, *takewhile(lambda each: records.rows_of(connection, [each]), wordings)]
+    return list(dict.fromkeys(ids))
+
+
+def _matching(context: Context, connection: Connection, selection: Selection) -> list[int]:
+    user = context.caller.user
+    query = "SELECT row FROM records WHERE user = ? AND at BETWEEN ? AND ?"
+    values: list[object] = [user, selection.since, selection.until]
+    if selection.conversation is not None:
+        conversation = records.find_conversation(connection, user, selection.conversation)
+        if conversation is None:
+            raise NotFoundError("No conversation has that id. `ebbing show ID` gives a record's.")
+        query += " AND conversation = ?"
+        values.append(conversation)
+    if (members := _projects(context, connection, selection)) is not None:
+        query += " AND coalesce(project, '') IN (SELECT value FROM json_each(?))"
+        values.append(json.dumps(members))
+    return column(connection, query, *values)
+
+
+def _projects(context: Context, connection: Connection, selection: Selection) -> list[str] | None:
+    """The projects to reach into, with "" for the global records; None for all."""
+    caller, projects = context.caller, Projects.load(connection, context.caller.user)
+    if selection.project is not None:
+        return projects.members(projects.named(selection.project))
+    # A host's conversation is one and the same wherever the command is run.
+    if selection.all_projects or (selection.conversation is not None and caller.folder):
+        return None
+    if project := find_project(projects, caller):
+        return projects.members(project)
+    return [] if is_in_a_project(caller) else [""]
+
+
+def _empty_log(database: Database) -> None:
+    """The write-ahead log keeps earlier copies of pages until it is cut."""
+    for _ in range(_ATTEMPTS):
+        if database.empty_log():
+            return
+        time.sleep(0.1)
+    raise StoreError(
+        "The records are forgotten, but another process kept encrypted traces of them in the "
+        "store's log. They go when every program that uses this home has closed it."
+    )

@@ -1,0 +1,146 @@
+"""Capturing turns: once each, however often and however late they arrive."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import cast
+
+from ebbing.core import clock
+from ebbing.core.ids import derived_id, random_id, revision_id
+from ebbing.core.records import Draft, Record, State, Turn
+from ebbing.engine.consent import Consent
+from ebbing.engine.context import Context
+from ebbing.engine.identity import enter_project
+from ebbing.intake.notes import read_record, supersede
+from ebbing.intake.writer import Writer, scrubbed
+from ebbing.store import erasure, records
+from ebbing.store.changes import Change
+from ebbing.store.database import Connection
+from ebbing.store.projects import Projects
+from ebbing.text.scrub import well_formed
+
+_BATCH = 500  # turns in one transaction
+
+
+@dataclass(frozen=True, slots=True)
+class Captured:
+    """One record for each turn, and how many of them are new."""
+
+    records: list[Record]
+    added: int
+
+
+@dataclass(frozen=True, slots=True)
+class _Fate:
+    """What becomes of a turn: the id it has or gets, and whether it is still to be written."""
+
+    id: str
+    state: State = "stored"
+    is_new: bool = False
+    revises: str | None = None
+    needs_tombstone: bool = False
+
+
+def capture(context: Context, turns: Sequence[Turn], *, host: str | None = None) -> Captured:
+    """Store turns in the caller's project. A host's keys are unique across conversations."""
+    project = enter_project(context) if turns else None
+    drafts = [_draft(context, turn, project, host) for turn in turns]
+    batches = [
+        _capture_batch(context, drafts[start : start + _BATCH])
+        for start in range(0, len(drafts), _BATCH)
+    ]
+    return Captured([r for batch in batches for r in batch.records], sum(b.added for b in batches))
+
+
+def _draft(context: Context, turn: Turn, project: str | None, host: str | None) -> Draft:
+    caller = context.caller
+    origin = ("host", host) if host else ("project", project, turn.conversation)
+    draft = Draft(
+        id=random_id() if turn.key is None else derived_id("turn", caller.user, *origin, turn.key),
+        kind="turn",
+        text=turn.text,
+        at=clock.now() if turn.at is None else clock.instant(turn.at, "at"),
+        user=caller.user,
+        trust=caller.trust if turn.role == "user" else "agent",
+        project=project,
+        agent=caller.agent,
+        role=turn.role,
+        speaker=turn.speaker,
+        conversation=turn.conversation and well_formed(turn.conversation),
+        source=caller.source,
+        meta={"tools": list(turn.tools)} if turn.tools else {},
+    )
+    return scrubbed(draft)
+
+
+def _capture_batch(context: Context, drafts: Sequence[Draft]) -> Captured:
+    with context.read() as (connection, projects):
+        consent = Consent.load(context, connection, projects)
+        new = [draft for draft in drafts if _fate(connection, consent, draft).is_new]
+    writer = Writer.prepare(context, new)
+    with context.change("capture") as change:
+        # Decided again, as another process may have written or paused in the meantime.
+        connection = change.connection
+        projects = Projects.load(connection, context.caller.user)
+        consent = Consent.load(context, connection, projects)
+        fates = [
+            _apply(change, writer, draft, _fate(connection, consent, draft)) for draft in drafts
+        ]
+        rows = records.rows_of(connection, (fate.id for fate in fates if fate.state == "stored"))
+        stored = dict(
+            zip(rows, records.fetch(connection, projects, list(rows.values())), strict=True)
+        )
+    results = [
+        stored.get(fate.id) or _placeholder(draft, fate)
+        for draft, fate in zip(drafts, fates, strict=True)
+    ]
+    return Captured(results, sum(fate.is_new for fate in fates))
+
+
+def _fate(connection: Connection, consent: Consent, draft: Draft) -> _Fate:
+    """Walk the wordings stored under the turn's key, to its own or to the first free id."""
+    revises = None
+    for number in count():
+        record_id = revision_id(draft.id, number)
+        if reason := erasure.buried_because(connection, record_id):
+            return _Fate(record_id, cast(State, reason))
+        text = records.text_of(connection, record_id)
+        if text == draft.text:
+            return _Fate(record_id)
+        if text is None:
+            break
+        revises = record_id
+    # The tombstone also stops the turn's copy in a forked conversation, or a replay without a time.
+    if refusal := consent.silence_at(clock.to_micros(draft.at), draft.conversation):
+        return _Fate(record_id, refusal, needs_tombstone=True)
+    if consent.excluded:
+        return _Fate(record_id, "excluded")
+    if not draft.text.strip():
+        return _Fate(record_id, "empty")
+    return _Fate(record_id, is_new=True, revises=revises)
+
+
+def _apply(change: Change, writer: Writer, draft: Draft, fate: _Fate) -> _Fate:
+    if fate.needs_tombstone:
+        erasure.bury(change, fate.id, fate.state)
+    if fate.is_new and fate.revises:
+        old = read_record(change.connection, draft.user, fate.revises)
+        meta = {**draft.meta, "revision_of": draft.id}
+        writer.write(change, replace(draft, id=fate.id, at=max(draft.at, old.at), meta=meta))
+        supersede(change, fate.id, old)
+    elif fate.is_new:
+        writer.write(change, draft)
+    return fate
+
+
+def _placeholder(draft: Draft, fate: _Fate) -> Record:
+    return Record(
+        id=fate.id,
+        text="",
+        at=draft.at,
+        kind=draft.kind,
+        role=draft.role,
+        conversation=draft.conversation,
+        trust=draft.trust,
+        state=fate.state,
+    )

@@ -1,0 +1,94 @@
+"""Scrub, cut into parts, embed, and write: every record goes through here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ebbing.core.generation import Generation
+from ebbing.core.records import Draft
+from ebbing.engine.context import Context
+from ebbing.store import records, vectors
+from ebbing.store.changes import Change
+from ebbing.store.records import Part
+from ebbing.text.chunks import passages
+from ebbing.text.scrub import scrub
+from ebbing.text.terms import terms
+
+_BACKLOG_BATCH = 128
+
+
+def scrubbed(draft: Draft) -> Draft:
+    """Clean every field of a draft that holds free text."""
+    free = ("text", "title", "name", "category", "speaker", "tags", "meta")
+    return replace(draft, **{name: _scrub_within(getattr(draft, name)) for name in free})
+
+
+def _scrub_within(value: Any) -> Any:
+    if isinstance(value, str):
+        return scrub(value)
+    if isinstance(value, dict):
+        return {key: _scrub_within(item) for key, item in value.items()}
+    return type(value)(map(_scrub_within, value)) if isinstance(value, list | tuple) else value
+
+
+@dataclass(frozen=True, slots=True)
+class Writer:
+    """Writes scrubbed drafts. Their vectors are made first, as no transaction may span a model."""
+
+    generation: Generation | None
+    vectors: dict[str, bytes]  # by passage
+
+    @classmethod
+    def prepare(cls, context: Context, drafts: Sequence[Draft]) -> "Writer":
+        """Embed these drafts' passages, if the model can be had."""
+        return cls.for_passages(context, [text for draft in drafts for text, _ in _cut(draft)])
+
+    @classmethod
+    def for_passages(cls, context: Context, texts: Sequence[str]) -> "Writer":
+        """Embed these passages, if the model can be had."""
+        embedder = context.embedder() if texts else None
+        if embedder is None:
+            return cls(None, {})
+        distinct = list(dict.fromkeys(texts))
+        made = vectors.quantize(embedder.embed(distinct))
+        return cls(embedder.generation, dict(zip(distinct, map(bytes, made), strict=True)))
+
+    def write(self, change: Change, draft: Draft) -> None:
+        """Store a draft. A part whose vector was not prepared gets one later."""
+        cut = _cut(draft)
+        parts = [
+            Part(field, start, stop, terms(text), text.rstrip().endswith(("?", "\uff1f")))
+            for text, (field, start, stop) in cut
+        ]
+        rows = records.insert(change, draft, parts)
+        vectors.enqueue(change.connection, rows)
+        self.save_vectors(change, [(row, text) for row, (text, _) in zip(rows, cut, strict=True)])
+
+    def save_vectors(self, change: Change, parts: Sequence[tuple[int, str]]) -> None:
+        """Store the prepared vectors of these parts, given by row and passage."""
+        made = [(row, self.vectors[text]) for row, text in parts if text in self.vectors]
+        if self.generation:
+            vectors.save(change.connection, self.generation, made)
+
+
+def _cut(draft: Draft) -> list[tuple[str, tuple[str, int, int]]]:
+    """Each passage of a draft, with its field and span."""
+    return [
+        (text[start:stop], (field, start, stop))
+        for field, text in (("title", draft.title), ("text", draft.text))
+        if text
+        for start, stop in passages(text)
+    ]
+
+
+def fill_in_vectors(context: Context, batches: int = 1) -> bool:
+    """Embed some of what was stored while there was no model. True if more may be waiting."""
+    for _ in range(batches):
+        with context.engine.database.read() as connection:
+            waiting = vectors.awaiting(connection, _BACKLOG_BATCH)
+        writer = Writer.for_passages(context, [text for _, text in waiting])
+        if writer.generation is None:
+            return False
+        with context.change("embed") as change:
+            writer.save_vectors(change, waiting)
+    return True

@@ -1,0 +1,1 @@
+"""The one read path. It never writes: its caller records what was served."""

@@ -1,0 +1,58 @@
+"""Records without a ranking: the latest ones, and those that hold exact words."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from ebbing.core.arrays import Mask
+from ebbing.core.records import Record
+from ebbing.engine.context import Context
+from ebbing.recall.scope import Scope, in_project, passing
+from ebbing.store import records, words
+from ebbing.store.database import Connection
+from ebbing.store.snapshot import Snapshot, locate
+from ebbing.text import exact
+
+_PAGE = 200
+
+
+def recent(context: Context, scope: Scope, limit: int) -> list[Record]:
+    """Return the latest records, newest first."""
+    with context.read_indexed() as (connection, snapshot):
+        among = _visible(context, connection, snapshot, scope)
+        return list(islice(newest_first(connection, snapshot, among, min(limit, _PAGE)), limit))
+
+
+def search(context: Context, query: str, scope: Scope, limit: int) -> list[Record]:
+    """Return the records that hold every word and "quoted phrase" of a query, newest first."""
+    phrases = exact.phrases(query)
+    if not phrases:
+        return []
+    patterns = [exact.pattern(phrase) for phrase in phrases]
+    with context.read_indexed() as (connection, snapshot):
+        among = _visible(context, connection, snapshot, scope)
+        for term in exact.required_terms(phrases):
+            holding = np.zeros(len(snapshot), np.bool_)
+            parts = locate(snapshot.parts.row, words.uses(connection, term))
+            holding[snapshot.parts.owner[parts]] = True
+            among &= holding
+        found = newest_first(connection, snapshot, among, _PAGE)
+        return list(islice((r for r in found if exact.holds_all(r.text, patterns)), limit))
+
+
+def _visible(context: Context, connection: Connection, snapshot: Snapshot, scope: Scope) -> Mask:
+    caller = context.caller
+    return in_project(snapshot, caller, scope) & passing(connection, snapshot, caller, scope)
+
+
+def newest_first(
+    connection: Connection, snapshot: Snapshot, among: Mask, page: int
+) -> Iterator[Record]:
+    """Yield these records from the latest back, reading `page` of them at a time."""
+    places = np.flatnonzero(among)
+    wanted = snapshot.row[places[np.argsort(snapshot.at[places], kind="stable")[::-1]]]
+    for start in range(0, len(wanted), page):
+        yield from records.fetch(
+            connection, snapshot.projects, wanted[start : start + page].tolist()
+        )

@@ -1,0 +1,66 @@
+"""Narrowing the records to those a request may see, before anything is ranked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ebbing.core import clock
+from ebbing.core.arrays import Mask
+from ebbing.core.caller import Caller
+from ebbing.engine.identity import find_project
+from ebbing.store.database import Connection, column
+from ebbing.store.records import find_conversation
+from ebbing.store.snapshot import Snapshot
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Scope:
+    """Checked filters. Times are microseconds, and both ends are included."""
+
+    since: int = -clock.NEVER
+    until: int = clock.NEVER
+    as_of: int | None = None
+    conversation: str | None = None
+    role: str | None = None
+    speaker: str | None = None
+    agent: str | None = None
+    kind: str | None = None
+    tags: Sequence[str] = ()
+    all_projects: bool = False
+
+
+def in_project(snapshot: Snapshot, caller: Caller, scope: Scope) -> Mask:
+    """Return which records are the caller's project's or global, and were said by `as_of`."""
+    if scope.all_projects:
+        seen = np.ones(len(snapshot), np.bool_)
+    else:
+        project = find_project(snapshot.projects, caller)
+        members = snapshot.projects.members(project) if project else []
+        seen = snapshot.labels["project"].among([None, *members])
+    if scope.as_of is not None:
+        seen &= snapshot.at <= scope.as_of
+    return seen
+
+
+def passing(connection: Connection, snapshot: Snapshot, caller: Caller, scope: Scope) -> Mask:
+    """Return which records pass the filters."""
+    kept: Mask = (snapshot.at >= scope.since) & (snapshot.at <= scope.until)
+    for name in ("role", "speaker", "agent", "kind"):
+        if (wanted := getattr(scope, name)) is not None:
+            labels = snapshot.labels[name]
+            kept &= labels.among(v for v in labels.values if v and v.lower() == wanted.lower())
+    if scope.conversation is not None:
+        conversation = find_conversation(connection, caller.user, scope.conversation)
+        kept &= snapshot.labels["conversation"].among([conversation] if conversation else [])
+    for tag in scope.tags:
+        query = "SELECT row FROM records, json_each(tags) WHERE tags != '[]' AND value = ?"
+        tagged = np.zeros(len(snapshot), np.bool_)
+        tagged[snapshot.places(column(connection, query, tag))] = True
+        kept &= tagged
+    return kept
+
+
+def replaced(snapshot: Snapshot, scope: Scope) -> Mask:
+    """Return which records no longer hold, now or at `as_of`."""
+    return snapshot.valid_to <= (clock.NEVER - 1 if scope.as_of is None else scope.as_of)
