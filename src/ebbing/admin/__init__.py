@@ -1,0 +1,1 @@
+"""Looking after an install: set-up, settings, status, removal, and the demo."""

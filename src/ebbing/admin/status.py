@@ -1,0 +1,118 @@
+"""Whether memory is working and, if not, why. It answers even when the store can't be opened."""
+
+import shlex
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from ebbing.ambient import spool
+from ebbing.client import Client
+from ebbing.core import problems, settings
+from ebbing.core.address import is_listening
+from ebbing.core.errors import EbbingError
+from ebbing.core.home import Home
+from ebbing.core.records import Pause
+from ebbing.core.version import VERSION
+from ebbing.encoders import files
+from ebbing.sources.hosts import HOSTS
+from ebbing.sources.hosts.base import Host
+from ebbing.text.ages import counted
+
+
+@dataclass(slots=True)
+class HostStatus:
+    """One assistant."""
+
+    name: str
+    title: str
+    installed: bool
+    wired: bool
+    last_hook: datetime | None = None
+
+
+@dataclass(slots=True)
+class Status:
+    """All that `ebbing status` shows. `error` says why the store can't be used, if so."""
+
+    home: Path
+    version: str = VERSION
+    daemon: dict[str, Any] | None = None
+    model: str = files.EMBEDDING_MODEL.generation.model
+    model_ready: bool = False
+    records: int = 0
+    awaiting_vectors: int = 0
+    project: str | None = None
+    capturing_here: bool = True
+    pauses: list[Pause] = field(default_factory=list)
+    last_capture: datetime | None = None
+    hosts: list[HostStatus] = field(default_factory=list)
+    spooled: int = 0
+    set_aside: int = 0
+    problems: list[str] = field(default_factory=list)
+    error: str | None = None
+
+
+def gather(client: Client) -> Status:
+    """Look at everything, and change nothing that is stored."""
+    home = client.home
+    status = Status(home.path)
+    status.hosts = [_host_status(host, home, status.problems) for host in HOSTS.values()]
+    try:
+        if spool.waiting(home):
+            client.reach_daemon()
+        in_force = settings.load(home, client.caller.overrides)
+        status.model_ready = not files.missing_files(files.EMBEDDING_MODEL, in_force)
+        status.daemon = client.daemon.status()
+        if home.store.exists():
+            _read_store(client, status)
+    except (EbbingError, OSError) as error:
+        status.error = problems.describe(error)
+    status.spooled, status.set_aside = len(spool.waiting(home)), len(spool.set_aside_files(home))
+    status.problems = list(dict.fromkeys(status.problems + _problems(home, status)))
+    return status
+
+
+def _read_store(client: Client, status: Status) -> None:
+    from ebbing.api.memory import Verbs
+    from ebbing.engine.consent import Consent
+
+    engine = client.engine()
+    memory = Verbs(engine, client.caller)
+    stats, project, latest = memory.stats(), memory.projects.current(), engine.usage.latest()
+    status.records, status.awaiting_vectors = stats.records, stats.awaiting_vectors
+    status.project, status.pauses = project.name if project else None, memory.pauses.current()
+    status.capturing_here = Consent.of(engine.context(client.caller)).refusal(None) is None
+    status.last_capture = latest.get("capture")
+    for host in status.hosts:
+        host.last_hook = latest.get(f"hook:{host.name}")
+
+
+def _host_status(host: Host, home: Home, found: list[str]) -> HostStatus:
+    command, words = host.hook_command(), []
+    with suppress(ValueError):
+        words = shlex.split(command or "")
+    wired = str(home.path) in words
+    if wired and not all(Path(word).exists() for word in words if word.startswith("/")):
+        found.append(f"{host.title} calls an install of Ebbing that is gone. Run `ebbing setup`.")
+    return HostStatus(host.name, host.title, host.is_installed(), wired)
+
+
+def _problems(home: Home, status: Status) -> list[str]:
+    found = [status.error] if status.error else []
+    found += [problem.message for problem in problems.open_problems(home)]
+    if status.daemon is None and is_listening(home) and not status.error:
+        found.append("The daemon does not answer. Run `ebbing daemon restart`.")
+    if status.set_aside:
+        found.append(
+            f"{counted(status.set_aside, 'hook payload')} could not be used, now set aside in "
+            f"{home.spool}. Run `ebbing import` to recover the turns, then delete the .bad files."
+        )
+    with suppress(EbbingError, OSError):
+        found += [
+            f"`{name}` in {home.config} is no setting. Run `ebbing config unset {name}`."
+            for name in settings.read_config(home)
+            if name not in settings.FIELDS
+        ]
+    return found

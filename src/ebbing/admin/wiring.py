@@ -1,0 +1,148 @@
+"""Wiring Ebbing into a host's settings, and taking it out again to the byte."""
+
+import base64
+import hashlib
+import json
+import shlex
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ebbing.core.errors import EbbingError, InputError
+from ebbing.core.files import decode, private_folder, write_atomically
+from ebbing.core.home import Home
+from ebbing.core.ids import derived_id
+from ebbing.core.sealing import Key
+from ebbing.sources.hosts.base import Edit, Host, Wiring
+
+_HOOK = Path(__file__).parents[1] / "hook.py"
+_PURPOSE = "receipt"  # sealed, as a host's settings may hold credentials
+
+
+@dataclass(frozen=True, slots=True)
+class Rewrite:
+    """A planned change of one file. None stands for a file that does not exist."""
+
+    edit: Edit
+    before: bytes | None
+    after: bytes | None
+
+
+@dataclass(frozen=True, slots=True)
+class _Receipt:
+    """What a file was before set-up, and the digest of what set-up made of it."""
+
+    original: bytes | None
+    written: str
+
+
+def hook_command(home: Home, host: Host) -> str:
+    """Return the shell command for a host's hooks.
+
+    Python exits 2 when its script is gone, which would block the prompt; hence `|| true`.
+    """
+    words = (sys.executable, "-I", "-S", str(_HOOK), host.name, str(home.path))
+    return f"{shlex.join(words)} 2>/dev/null || true"
+
+
+def plan_setup(home: Home, host: Host, approved_tools: Sequence[str]) -> list[Rewrite]:
+    """Return the changes that wire a host; none if it is wired already."""
+    # Hosts strip the environment and run us in the project, so every path is spelled out.
+    server = [sys.executable, "-E", "-P", "-m", "ebbing", "mcp", "--home", str(home.path)]
+    wiring = Wiring(
+        hook=hook_command(home, host),
+        server=[*server, "--agent", host.name],
+        approved_tools=approved_tools,
+    )
+    planned = []
+    for edit in host.edits(wiring):
+        before = _content(edit.path)
+        planned.append(Rewrite(edit, before, _rewritten(edit, before)))
+    return [rewrite for rewrite in planned if rewrite.after != rewrite.before]
+
+
+def plan_removal(home: Home, host: Host) -> list[Rewrite]:
+    """Return the changes that unwire a host. A file that nobody else changed comes back whole."""
+    planned = []
+    for edit in host.edits(None):
+        before, receipt = _content(edit.path), _read_receipt(home, edit.path)
+        if before is None:
+            continue
+        after: bytes | None = _rewritten(edit, before)
+        if after == before or not before.strip():
+            continue
+        if receipt and receipt.written == _digest(before):
+            after = receipt.original
+        elif receipt and receipt.original is None and after and after.strip() in (b"", b"{}"):
+            after = None
+        planned.append(Rewrite(edit, before, after))
+    return planned
+
+
+def wire(home: Home, host: Host, approved_tools: Sequence[str]) -> list[Rewrite]:
+    """Wire a host, planning afresh, as it may have changed its files while the user was asked."""
+    planned = plan_setup(home, host, approved_tools)
+    originals = {rewrite.edit.path: rewrite.after for rewrite in plan_removal(home, host)}
+    for rewrite in planned:
+        path, after = rewrite.edit.path, rewrite.after or b""
+        _write_receipt(home, path, _Receipt(originals.get(path, rewrite.before), _digest(after)))
+        private_folder(path.parent)
+        write_atomically(path, after)
+    return planned
+
+
+def unwire(home: Home, host: Host) -> list[Rewrite]:
+    """Take Ebbing out of a host's files."""
+    planned = plan_removal(home, host)
+    for rewrite in planned:
+        path = rewrite.edit.path
+        if rewrite.after is None:
+            path.unlink()
+            with suppress(OSError):
+                host.folder.rmdir()  # only if set-up's files were all that it held
+        else:
+            write_atomically(path, rewrite.after)
+        _receipt_path(home, path).unlink(missing_ok=True)
+    return planned
+
+
+def _content(path: Path) -> bytes | None:
+    return path.read_bytes() if path.exists() else None
+
+
+def _rewritten(edit: Edit, content: bytes | None) -> bytes:
+    try:
+        text, codec = decode(content or b"")
+        return edit.rewrite(text).encode(codec)
+    except (ValueError, RecursionError) as error:
+        reason = " ".join(str(error).split())
+        raise InputError(
+            f"{edit.path} does not parse ({reason}), so it was left alone. Fix it and try again."
+        ) from None
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _receipt_path(home: Home, path: Path) -> Path:
+    return home.receipts / derived_id(str(path))
+
+
+def _write_receipt(home: Home, path: Path, receipt: _Receipt) -> None:
+    original = None if receipt.original is None else base64.b64encode(receipt.original).decode()
+    sealed = Key.of(home).seal(_PURPOSE, json.dumps([original, receipt.written]).encode())
+    private_folder(home.receipts)
+    write_atomically(_receipt_path(home, path), sealed)
+
+
+def _read_receipt(home: Home, path: Path) -> _Receipt | None:
+    """Without one, removal still works: it edits our entries out."""
+    with suppress(OSError, EbbingError):
+        sealed = _receipt_path(home, path).read_bytes()
+        if home.key.exists() and (plain := Key.of(home).unseal(_PURPOSE, sealed)):
+            original, written = json.loads(plain)
+            return _Receipt(None if original is None else base64.b64decode(original), written)
+    return None

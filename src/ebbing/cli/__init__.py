@@ -1,0 +1,48 @@
+"""The `ebbing` command. A command calls an operation and adds only its display."""
+
+import os
+import sys
+
+import typer
+
+from ebbing.cli import control, everyday, install, running, transfer
+from ebbing.cli.shell import Shell, add_commands, group
+from ebbing.cli.terminal import fail, prepare_streams
+from ebbing.core import problems
+from ebbing.core.version import VERSION
+
+
+def _root(shell: Shell, version: bool = typer.Option(False, "--version", help="Show it.")) -> None:
+    """One private, local memory for every AI assistant you use."""
+    typer.echo(f"ebbing {VERSION}" if version else shell.help())
+
+
+app = group(_root)
+add_commands(app, "Start here", install.demo, install.setup, running.status)
+add_commands(app, "Every day", *everyday.COMMANDS)
+add_commands(app, "Control", control.forget, control.pause, control.resume)
+app.add_typer(control.project, name="project", rich_help_panel="Control")
+add_commands(app, "Bring in, take out", transfer.import_, transfer.export)
+add_commands(app, "Running it", running.stats, running.mcp, install.uninstall)
+app.add_typer(running.config, name="config", rich_help_panel="Running it")
+app.add_typer(running.daemon, name="daemon", rich_help_panel="Running it")
+
+
+def main() -> None:
+    """Run a command. Every failure is one line on stderr, and exit status 1."""
+    prepare_streams()
+    try:
+        status = app(prog_name="ebbing", standalone_mode=False)
+        sys.stdout.flush()
+    except typer.TyperException as error:
+        command = getattr(getattr(error, "ctx", None), "command_path", "ebbing")
+        status = fail(f"{error.format_message().rstrip('.')}. See `{command} --help`.")
+    except (typer.Abort, KeyboardInterrupt):
+        status = 130
+    except BrokenPipeError:  # as in `ebbing export | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 0
+    except Exception as error:
+        status = fail(problems.describe(error))
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # it may be a full disk
+    sys.exit(status or 0)

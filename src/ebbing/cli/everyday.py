@@ -1,0 +1,101 @@
+"""Commands that store and find memories."""
+
+from functools import partial
+from typing import Annotated, Any
+
+import typer
+
+from ebbing.cli import display
+from ebbing.cli.display import Json
+from ebbing.cli.options import At, Id, Limit, Text, text_option, with_filters
+from ebbing.cli.shell import Shell
+from ebbing.cli.terminal import argument_text, given_text, say
+from ebbing.core.errors import InputError
+from ebbing.core.ids import SHORT
+
+Words = Annotated[list[str], typer.Argument(metavar="WORDS", help="What to look for.")]
+
+
+def remember(
+    shell: Shell,
+    text: Text = None,
+    at: At = None,
+    tag: Annotated[list[str] | None, text_option("A tag; repeat for more.", "TAG")] = None,
+    pin: Annotated[bool, typer.Option("--pin", help="Start every conversation with it.")] = False,
+    everywhere: Annotated[bool, typer.Option("--global", help="For every project.")] = False,
+) -> None:
+    """Store a note, word for word."""
+    if everywhere and shell.project:
+        raise InputError("--global and --project contradict each other. Give one.")
+    client, text = shell.connect(folder=None) if everywhere else shell.client, given_text(text)
+    record = client.call("remember", text=text, at=at, tags=tag, pin=pin)
+    shell.answer(record, partial(_stored, "Remembered", text))
+
+
+@with_filters
+def recall(
+    shell: Shell,
+    cue: Words,
+    limit: Limit = 10,
+    as_of: Annotated[str | None, text_option("What held at this date or time.", "TIME")] = None,
+    now: Annotated[str | None, text_option('The clock for words like "yesterday".', "TIME")] = None,
+    why: Annotated[bool, typer.Option("--why", help="Show the terms of each score.")] = False,
+    **filters: Any,
+) -> None:
+    """Find memories by meaning."""
+    text = given_text(" ".join(cue))
+    result = shell.client.call("recall", cue=text, limit=limit, as_of=as_of, now=now, **filters)
+    shell.answer(result, partial(display.recalled, why=why, empty=_nothing(filters)))
+
+
+@with_filters
+def search(shell: Shell, words: Words, limit: Limit = 20, **filters: Any) -> None:
+    """Find memories by their exact words, newest first. Put a phrase in '"double quotes"'."""
+    query = argument_text(" ".join(words))
+    found = shell.client.call("search", words=query, limit=limit, **filters)
+    shell.answer({"hits": found}, lambda _: display.listing(found, empty=_nothing(filters)))
+
+
+@with_filters
+def recent(shell: Shell, limit: Limit = 20, **filters: Any) -> None:
+    """List the latest memories."""
+    found = shell.client.call("recent", limit=limit, **filters)
+    shell.answer({"records": found}, lambda _: display.listing(found, empty=_nothing(filters)))
+
+
+def show(shell: Shell, record: Id) -> None:
+    """Show one memory in full."""
+    shell.answer(shell.client.call("get", id=record), display.whole)
+
+
+def correct(shell: Shell, record: Id, text: Text = None, at: At = None) -> None:
+    """Replace a memory with new wording. The old one stays as history."""
+    text = given_text(text)
+    new = shell.client.call("correct", id=record, text=text, at=at)
+    shell.answer(new, partial(_stored, "Corrected", text))
+
+
+def pin(
+    shell: Shell,
+    record: Id,
+    off: Annotated[bool, typer.Option("--off", help="Unpin it.")] = False,
+) -> None:
+    """Start every conversation with a memory."""
+    pinned = shell.client.call("pin", id=record, pinned=not off)
+    verb = "Unpinned" if off else "Pinned"
+    shell.answer(pinned, lambda _: say(f"{verb} ", (pinned["id"][:SHORT], "cyan"), "."))
+
+
+def _stored(verb: str, given: str, record: Json) -> None:
+    place = f"in {record['project']}" if record["project"] else "for every project"
+    say(f"{verb} as ", (record["id"][:SHORT], "cyan"), f", {place}.")
+    if record["text"] != given:
+        say("Some of it was left out. It is stored as:")
+        display.paragraph(record["text"], "  ")
+
+
+def _nothing(filters: Json) -> str:
+    return "Nothing found." + " --all-projects looks further." * (not filters["all_projects"])
+
+
+COMMANDS = (remember, recall, search, recent, show, correct, pin)

@@ -1,0 +1,174 @@
+"""Commands that try Ebbing out, put it in and take it away."""
+
+import os
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ebbing.cli.display import paragraph
+from ebbing.cli.shell import Shell
+from ebbing.cli.terminal import fail, say
+from ebbing.client import Daemon
+from ebbing.core import problems, settings
+from ebbing.core.errors import InputError, ModelError
+from ebbing.core.home import Home
+from ebbing.core.sealing import Key
+from ebbing.encoders import files
+from ebbing.sources.hosts import HOSTS, host_named
+from ebbing.sources.hosts.base import Host
+
+if TYPE_CHECKING:
+    from ebbing.admin.wiring import Rewrite
+
+Hosts = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="HOST", help=f"{' or '.join(HOSTS)}; by default, all that are found."),
+]
+Plans = dict[Host, list["Rewrite"]]
+
+
+def demo(shell: Shell) -> None:
+    """Watch a fact pass from one assistant to another, in a throw-away home."""
+    from ebbing.admin.demo import play
+
+    if shell.as_json:
+        shell.answer({"scenes": list(play(shell.home))}, print)
+        return
+    day = None
+    for scene in play(shell.home):
+        if day != (day := "Yesterday" if scene.pack is None else "Today"):
+            say((f"{day}, in {HOSTS[scene.host].title}", "bold"))
+        say(("  > ", "cyan"), scene.prompt)
+        if scene.pack:
+            say(
+                (
+                    f"    Ebbing added this to the prompt, unasked, in {scene.milliseconds} ms:",
+                    "dim",
+                )
+            )
+            paragraph(scene.pack, "    ", "green")
+        elif scene.pack is not None:
+            say(("    Nothing in memory fits, so Ebbing added nothing.", "dim"))
+    say("\nThe assistants were acted; the hook, daemon and model were real. Next: `ebbing setup`.")
+
+
+def setup(
+    shell: Shell,
+    hosts: Hosts = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the changes.")] = False,
+) -> None:
+    """Connect your assistants to Ebbing. It shows what it will change, and asks."""
+    from ebbing.admin import wiring
+    from ebbing.mcp.tools import HARMLESS
+
+    chosen = [host_named(name) for name in hosts or []]
+    chosen = chosen or [host for host in HOSTS.values() if host.is_installed()]
+    if not chosen:
+        raise InputError(f"No assistant was found. Name one: `ebbing setup {'|'.join(HOSTS)}`.")
+    plans, failures = _each(chosen, lambda host: wiring.plan_setup(shell.home, host, HARMLESS))
+    if not shell.as_json:
+        _show_plans(plans)
+    if plans and not dry_run:
+        if any(plans.values()):
+            shell.confirm("Make these changes?")
+        _prepare(shell.home)
+        plans, more = _each(list(plans), lambda host: wiring.wire(shell.home, host, HARMLESS))
+        failures += more
+    result = {"home": shell.home.path, "changed": _paths(plans), "dry_run": dry_run}
+    shell.answer(
+        result, lambda _: None if dry_run or not plans else _show_next_steps(shell.home, plans)
+    )
+    raise typer.Exit(max(map(fail, failures), default=0))
+
+
+def _each(hosts: list[Host], act: Callable[[Host], list["Rewrite"]]) -> tuple[Plans, list[str]]:
+    """One host's broken file does not hold up the others."""
+    plans, failures = {}, []
+    for host in hosts:
+        try:
+            plans[host] = act(host)
+        except (InputError, OSError) as error:
+            failures.append(problems.describe(error))
+    return plans, failures
+
+
+def _paths(plans: Plans) -> dict[str, list[Path]]:
+    return {host.name: [each.edit.path for each in plan] for host, plan in plans.items()}
+
+
+def _show_plans(plans: Plans) -> None:
+    for host, plan in plans.items():
+        say((host.title, "bold"), "" if plan else " is wired already.")
+        for rewrite in plan:
+            say(f"  {_short(rewrite.edit.path)}", (" (new)" * (rewrite.before is None), "dim"))
+            paragraph(f"+ {rewrite.edit.adds}", "    ", "green")
+    if any(plans.values()):
+        say("Nothing else is approved, and `forget` never is. `ebbing uninstall` undoes all this.")
+
+
+def _prepare(home: Home) -> None:
+    """Do now all that would make the first hook miss its deadline."""
+    from ebbing.admin.config import write_setting
+    from ebbing.engine.context import Engine
+
+    Key.of(home)
+    in_force = settings.load(home, settings.environment_overrides())
+    # A host's environment may not lead to the same cache.
+    write_setting(home, "model_cache", str(files.cache_folder(in_force)))
+    try:
+        files.fetch(files.EMBEDDING_MODEL, home, in_force, insist=True)
+    except ModelError as error:
+        say((str(error), "yellow"), stderr=True)
+    Engine(home).close()
+    # Some installers leave modules uncompiled, which triples their first import.
+    for module in ("ebbing.server.daemon", "ebbing.mcp.server", "h11"):
+        import_module(module)
+
+
+def _show_next_steps(home: Home, plans: Plans) -> None:
+    say(("\nEbbing is ready.", "bold green"), " It takes effect in each new conversation.")
+    say(f"Keep a copy of {_short(home.key)}: without it, nobody can read your memory.")
+    if any(host.transcripts() for host in plans):
+        say("Run `ebbing import` to bring in your past conversations.")
+
+
+def uninstall(
+    shell: Shell,
+    hosts: Hosts = None,
+    purge: Annotated[bool, typer.Option("--purge", help="Destroy all memory and its key.")] = False,
+) -> None:
+    """Disconnect your assistants. Memory and its key stay, unless you --purge."""
+    from ebbing.admin import wiring
+    from ebbing.admin.purge import purge as delete_home
+
+    if purge and hosts:
+        raise InputError("--purge destroys the memory of every host. Name no host with it.")
+    chosen = [host_named(name) for name in hosts or HOSTS]
+    if purge:
+        shell.confirm(f"Destroy all memory in {_short(shell.home.path)}? There is no undo.")
+    plans, failures = _each(chosen, lambda host: wiring.unwire(shell.home, host))
+    if not hosts:
+        Daemon(shell.home).stop()
+    if purged := purge and not failures:  # a host that is still wired would fill the home again
+        delete_home(shell.home)
+    result = {"home": shell.home.path, "changed": _paths(plans), "purged": purged}
+    shell.answer(result, lambda _: _show_removed(shell.home, plans, purged))
+    raise typer.Exit(max(map(fail, failures), default=0))
+
+
+def _show_removed(home: Home, plans: Plans, purged: bool) -> None:
+    for host, plan in plans.items():
+        paths = ", ".join(_short(rewrite.edit.path) for rewrite in plan)
+        say((host.title, "bold"), f": removed from {paths}." if plan else " was not wired.")
+    if purged:
+        say(f"All memory in {_short(home.path)} is destroyed.")
+    elif home.store.exists():
+        say(f"Your memory stays in {_short(home.path)}. `ebbing uninstall --purge` destroys it.")
+
+
+def _short(path: Path) -> str:
+    user = Path.home()
+    return f"~{os.sep}{path.relative_to(user)}" if path.is_relative_to(user) else str(path)

@@ -1,0 +1,199 @@
+"""Commands that look after a running install."""
+
+from collections import deque
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ebbing.cli.display import Json, ago
+from ebbing.cli.options import text_option
+from ebbing.cli.shell import Shell, add_commands, group
+from ebbing.cli.terminal import Styled, fail, json_text, say, table
+from ebbing.client import Daemon
+from ebbing.core import problems, settings
+from ebbing.core.errors import DaemonError
+from ebbing.text.ages import counted
+
+if TYPE_CHECKING:
+    from ebbing.admin.config import Setting
+    from ebbing.admin.status import HostStatus, Status
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="A setting.")]
+
+
+def status(shell: Shell) -> None:
+    """Show whether memory is working and, if not, why."""
+    from ebbing.admin.status import gather
+
+    found = gather(shell.client)
+    shell.answer(found, _status)
+    if found.error:
+        raise typer.Exit(fail(found.error))
+
+
+def _status(found: "Status") -> None:
+    waiting = f", {found.awaiting_vectors:,} without a vector yet" * bool(found.awaiting_vectors)
+    rows: list[tuple[Styled, ...]] = [("Home", str(found.home))]
+    if not found.error:
+        rows += [
+            ("Memory", counted(found.records, "record") + waiting),
+            ("Project", found.project or "none here yet"),
+            ("Capture", _capture(found)),
+        ]
+    rows += [(host.title, _host(host)) for host in found.hosts]
+    missing = ("not downloaded, so recall goes by words alone; run `ebbing setup`", "yellow")
+    rows.append(("Model", found.model if found.model_ready else missing))
+    rows.append(("Daemon", _daemon_line(found.daemon)))
+    if found.spooled:
+        rows.append(("Spool", (f"{counted(found.spooled, 'event')} waiting", "yellow")))
+    rows += [(("Problem", "red"), problem) for problem in found.problems if problem != found.error]
+    table(rows)
+
+
+def _capture(found: "Status") -> Styled:
+    last = f"; last turn stored {ago(found.last_capture)}" if found.last_capture else ""
+    if any(pause.conversation is None for pause in found.pauses):
+        return f"paused; run `ebbing resume`{last}", "yellow"
+    if not found.capturing_here:
+        return f"off here; run `ebbing project include`{last}", "yellow"
+    paused = f", but paused in {counted(len(found.pauses), 'conversation')}" * bool(found.pauses)
+    return f"on{paused}{last}"
+
+
+def _host(host: "HostStatus") -> Styled:
+    if not host.wired:
+        cure = f"not wired to this home; run `ebbing setup {host.name}`"
+        return (cure, "yellow") if host.installed else ("not found", "dim")
+    if host.last_hook is None:
+        return "wired, but no hook has fired yet; start a new conversation", "yellow"
+    return f"wired; last heard from {ago(host.last_hook)}"
+
+
+def _daemon_line(running: Json | None) -> str:
+    if running is None:
+        return "not running; it starts when needed"
+    return f"running, pid {running['pid']}, started {ago(running['since'])}"
+
+
+def stats(shell: Shell) -> None:
+    """Count what is stored."""
+    shell.answer(shell.client.call("stats"), _stats)
+
+
+def _stats(counts: Json) -> None:
+    def shares(name: str) -> str:
+        return ", ".join(f"{key or 'global'} {count:,}" for key, count in counts[name].items())
+
+    numbers = ("records", "conversations", "replaced", "pinned", "forgotten")
+    rows = {name.capitalize(): f"{counts[name]:,}" for name in numbers}
+    rows |= {name.capitalize(): shares(name) for name in ("kinds", "projects", "agents")}
+    rows["Dates"] = counts["first_at"] and f"{counts['first_at'][:10]} to {counts['last_at'][:10]}"
+    rows["On disk"] = f"{counts['store_bytes'] / 1e6:.1f} MB"
+    table([(name, value) for name, value in rows.items() if value])
+
+
+def mcp(
+    shell: Shell,
+    agent: Annotated[str | None, text_option("A name to put on what it stores.", "NAME")] = None,
+) -> None:
+    """Serve the MCP tools on stdin and stdout. Hosts run this."""
+    from ebbing.mcp.server import serve
+
+    serve(shell.connect(agent=agent, source="mcp", trust="agent"))
+
+
+def list_(shell: Shell) -> None:
+    """List every setting, its value and what it does."""
+    from ebbing.admin.config import list_settings
+
+    found = list_settings(shell.home)
+    shell.answer({each.name: each.value for each in found}, lambda _: _settings(found))
+
+
+def _settings(found: list["Setting"]) -> None:
+    for each in found:
+        source = "" if each.source == "default" else f"  (from {each.source})"
+        say((each.name, "bold"), " = ", (json_text(each.value), "cyan"), (source, "yellow"))
+        say((f"  {each.about}", "dim"))
+
+
+def get(shell: Shell, name: Name) -> None:
+    """Print one setting's value."""
+    name = settings.check_name(name)
+    value = getattr(settings.load(shell.home, settings.environment_overrides()), name)
+    shell.answer(
+        {name: value}, lambda _: say(value if isinstance(value, str) else json_text(value))
+    )
+
+
+def set_(shell: Shell, name: Name, value: Annotated[str, typer.Argument(metavar="VALUE")]) -> None:
+    """Change a setting. It counts at once."""
+    _write(shell, settings.check_name(name), value)
+
+
+def unset(shell: Shell, name: Name) -> None:
+    """Put a setting back to its default."""
+    _write(shell, name, None)
+
+
+def _write(shell: Shell, name: str, value: str | None) -> None:
+    from ebbing.admin.config import write_setting
+
+    write_setting(shell.home, name, value)
+    written = settings.read_config(shell.home).get(name)
+    line = f"{name} is unset." if written is None else f"{name} = {json_text(written)}"
+    shell.answer({name: written}, lambda _: say(line))
+    if settings.variable(name) in settings.environment_overrides():
+        say((f"{settings.variable(name)} overrides it in this shell.", "yellow"), stderr=True)
+
+
+def start(shell: Shell) -> None:
+    """Start the daemon, unless it runs."""
+    if Daemon(shell.home).start() is None:
+        known = {each.topic: each.message for each in problems.open_problems(shell.home)}
+        raise DaemonError(known.get("daemon", "The daemon does not answer. Try `daemon restart`."))
+    status_(shell)
+
+
+def stop(shell: Shell) -> None:
+    """Stop the daemon. The next hook starts it again; to stop capture, use `ebbing pause`."""
+    stopped = Daemon(shell.home).stop()
+    line = "The daemon has stopped." if stopped else "The daemon was not running."
+    shell.answer({"running": False, "stopped": stopped}, lambda _: say(line))
+
+
+def restart(shell: Shell) -> None:
+    """Stop the daemon and start it again."""
+    Daemon(shell.home).stop()
+    start(shell)
+
+
+def status_(shell: Shell) -> None:
+    """Show whether the daemon runs."""
+    running = Daemon(shell.home).status()
+    result = {"running": running is not None, **(running or {})}
+    shell.answer(result, lambda _: say(f"The daemon is {_daemon_line(running)}."))
+
+
+def logs(
+    shell: Shell, lines: Annotated[int, typer.Option("--lines", "-n", min=1, help="How many.")] = 40
+) -> None:
+    """Print the end of the daemon's log. It holds no memory text."""
+    text = shell.home.log.read_text("utf-8", "replace") if shell.home.log.exists() else ""
+    last = list(deque(text.splitlines(), lines))
+    shell.answer({"lines": last}, lambda _: say("\n".join(last) or "The log is empty."))
+
+
+def _config(shell: Shell) -> None:
+    """Show and change settings."""
+    list_(shell)
+
+
+def _daemon(shell: Shell) -> None:
+    """Start, stop and look at the background process."""
+    status_(shell)
+
+
+config, daemon = group(_config), group(_daemon)
+add_commands(config, None, list_, get, set_, unset)
+add_commands(daemon, None, start, stop, restart, status_, logs)

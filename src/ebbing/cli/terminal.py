@@ -1,0 +1,102 @@
+"""Text in and out of a terminal. Memory text is shown as text: no markup, no control codes."""
+
+import io
+import json
+import os
+import re
+import sys
+from functools import cache
+from typing import TYPE_CHECKING
+
+from ebbing.core.errors import InputError
+from ebbing.core.files import decode
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+Styled = str | tuple[str, str]  # text, or text and its style
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
+
+def prepare_streams() -> None:
+    """Write UTF-8 to pipes and files whatever the locale, and never fail on a character."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            knows_better = stream.isatty() and stream.encoding.lower() not in ("ascii", "us-ascii")
+            stream.reconfigure(
+                encoding=stream.encoding if knows_better else "utf-8", errors="replace"
+            )
+
+
+def argument_text(argument: str) -> str:
+    """Return an argument as UTF-8 if it was sent so, even under another locale."""
+    try:
+        return os.fsencode(argument).decode()
+    except UnicodeError:
+        return argument
+
+
+def given_text(argument: str | None) -> str:
+    """Return a text argument or, for none or "-", what is piped in."""
+    if argument not in (None, "-"):
+        return argument_text(argument or "")
+    if argument is None and sys.stdin.isatty():
+        raise InputError("There is no text. Give it in quotes, or pipe it in.")
+    piped = sys.stdin.buffer.read()
+    try:
+        text = decode(piped)[0]
+    except UnicodeError:
+        text = piped.decode(sys.stdin.encoding, "replace")
+    return text.removeprefix("\ufeff").removesuffix("\n").removesuffix("\r")
+
+
+def json_text(value: object) -> str:
+    """Return JSON on one line, with letters as they are and control codes escaped."""
+    text = json.dumps(value, ensure_ascii=False)
+    return _UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def printable(text: str) -> str:
+    """Drop what could move the cursor or reorder a line."""
+    return _CONTROL.sub("", text)
+
+
+@cache
+def console(*, stderr: bool = False) -> "Console":
+    """Return the console; `--json` never pays for loading it."""
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def say(*pieces: Styled, stderr: bool = False) -> None:
+    """Print one line."""
+    from rich.text import Text
+
+    pairs = [(piece, "") if isinstance(piece, str) else piece for piece in pieces]
+    console(stderr=stderr).print(Text.assemble(*((printable(t), style) for t, style in pairs)))
+
+
+def table(rows: list[tuple[Styled, ...]]) -> None:
+    """Print rows in aligned columns, the first in bold."""
+    from rich.cells import cell_len
+
+    cells = [[(cell, "") if isinstance(cell, str) else cell for cell in row] for row in rows]
+    widths = [max(cell_len(text) for text, _ in column) for column in zip(*cells, strict=True)]
+    for row in cells:
+        while len(row) > 1 and not row[-1][0]:
+            row.pop()
+        padded = [
+            (text + " " * (width + 2 - cell_len(text)), style)
+            for (text, style), width in zip(row[:-1], widths, strict=False)
+        ]
+        first, *rest = [*padded, row[-1]]
+        say((first[0], first[1] or "bold"), *rest)
+
+
+def fail(message: str) -> int:
+    """Print an error on one line, and return the exit status."""
+    print("ebbing:", printable(" ".join(message.split())), file=sys.stderr)
+    return 1

@@ -1,0 +1,68 @@
+"""Commands that bring memories in and take them out."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ebbing.cli.shell import Shell
+from ebbing.cli.terminal import console, fail, json_text, say
+from ebbing.core.tally import Tally
+from ebbing.text.ages import counted
+
+Paths = Annotated[
+    list[Path] | None,
+    typer.Argument(metavar="PATH", help="Transcripts, exports, or folders of them."),
+]
+
+
+def import_(shell: Shell, paths: Paths = None) -> None:
+    """Bring in your assistants' past conversations, or the given files. Safe to stop and repeat."""
+    from ebbing.api.importing import import_files, past_transcripts
+
+    client = shell.connect(folder=None, source="import")
+    context = client.engine(downloads=True).context(client.caller)
+    if files := paths or past_transcripts():
+        context.embedder()  # its download has a progress bar of its own
+    with _progress() as progress:
+        tally = import_files(context, files, progress)
+    for failure in tally.failures:
+        fail(failure)
+    if tally.files or not tally.failures or shell.as_json:
+        shell.answer(tally, _imported)
+    raise typer.Exit(int(bool(tally.failures)))
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[int, int], None]]:
+    from rich.progress import Progress
+
+    screen = console(stderr=True)
+    with Progress(console=screen, transient=True, disable=not screen.is_terminal) as bar:
+        task = bar.add_task("Importing", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _imported(tally: Tally) -> None:
+    if not tally.files:
+        say("No past conversations found. To import from elsewhere, name a file or a folder.")
+        return
+    say(f"Imported {counted(tally.added, 'new record')} from {counted(tally.files, 'file')}.")
+    for count, noun, fate in (
+        (tally.known, "record", "stored before"),
+        (tally.withheld, "turn", "left out as paused, excluded, forgotten or empty"),
+        (tally.unreadable, "line", "not readable"),
+    ):
+        if count:
+            say((f"{counted(count, noun)} {fate}.", "dim"))
+
+
+def export(shell: Shell) -> None:
+    """Print all memories as JSON Lines, in plain text: of every project, unless one is named."""
+    from ebbing.api.memory import Verbs
+
+    shell.client.reach_daemon()
+    for line in Verbs(shell.client.engine(), shell.client.caller).export(project=shell.project):
+        print(json_text(line))

@@ -1,0 +1,157 @@
+"""Running an operation for a command or an MCP tool: in the daemon if possible, else here."""
+
+import json
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import closing, suppress
+from dataclasses import replace
+from http.client import HTTPConnection, HTTPException
+from typing import TYPE_CHECKING, Any
+
+from ebbing.core import settings
+from ebbing.core.address import Address, is_listening
+from ebbing.core.caller import Caller
+from ebbing.core.errors import DaemonError, ModelError, error_named
+from ebbing.core.home import Home
+from ebbing.core.ids import random_id
+from ebbing.core.plain import to_plain
+from ebbing.core.sealing import Key
+from ebbing.core.system import is_locked, peer_pid, start_detached
+from ebbing.core.version import VERSION, is_newer
+from ebbing.encoders import files
+
+if TYPE_CHECKING:
+    from ebbing.engine.context import Engine
+
+_USE_THE_MODEL = frozenset({"remember", "capture", "recall", "pack", "correct"})
+_GREETING_SECONDS, _START_SECONDS, _STOP_SECONDS = 5, 30, 10
+
+
+class Daemon:
+    """A home's daemon, seen from outside."""
+
+    def __init__(self, home: Home) -> None:
+        self.home = home
+
+    def status(self, timeout: float = _GREETING_SECONDS) -> dict[str, Any] | None:
+        """Return what the daemon says of itself, once it has caught up. None if it is silent."""
+        try:
+            return dict(self.request("/status", {}, timeout))
+        except OSError:
+            return None
+
+    def start(self) -> dict[str, Any] | None:
+        """Start the daemon unless it runs, replacing an older one. Returns its status."""
+        address = Address.of(self.home)
+        if address and is_newer(VERSION, address.version):
+            self.stop()
+        if is_listening(self.home):
+            return self.status()
+        Key.of(self.home)  # a missing key is this caller's to hear of
+        process = start_detached("ebbing.server", str(self.home.path))
+        _wait_for(lambda: is_listening(self.home) or process.poll() is not None, _START_SECONDS)
+        return self.status(_START_SECONDS)
+
+    def stop(self) -> bool:
+        """Stop the daemon and wait until it is gone. False if none ran."""
+        lock = self.home.daemon_lock
+        _wait_for(lambda: is_listening(self.home) or not is_locked(lock), _STOP_SECONDS)
+        if not is_locked(lock):
+            return False
+        # The kernel names the process; an id read from a file might be a stranger's by now.
+        address = Address.of(self.home)
+        with suppress(OSError):
+            if address:
+                with address.connect(1) as connection:
+                    pid = peer_pid(connection)
+                for request in (signal.SIGTERM, signal.SIGKILL):
+                    os.kill(pid, request)
+                    if _wait_for(lambda: not is_locked(lock), _STOP_SECONDS):
+                        break
+        if is_locked(lock):
+            raise DaemonError(f"The daemon won't stop. End the process that holds {lock}.")
+        return True
+
+    def request(
+        self, path: str, body: Mapping[str, Any], timeout: float | None, **headers: str
+    ) -> Any:
+        """Post JSON and return the reply. Raises OSError if there is none."""
+        address = Address.of(self.home)
+        if address is None:
+            raise ConnectionError("no daemon")
+        with closing(HTTPConnection("ebbing")) as connection:
+            connection.sock = address.connect(timeout)
+            try:
+                connection.request("POST", path, json.dumps(body), headers)
+                response = connection.getresponse()
+                reply = json.loads(response.read())
+            except (HTTPException, ValueError) as error:
+                raise ConnectionError("garbled reply") from error
+        if response.status != 200:
+            raise error_named(reply["error"], reply["message"])
+        return reply
+
+
+class Client:
+    """Calls operations by name, with JSON values in and out."""
+
+    def __init__(self, home: Home, caller: Caller) -> None:
+        self.home, self.daemon = home, Daemon(home)
+        self.caller = replace(caller, overrides=settings.environment_overrides())
+        self._engine: Engine | None = None
+        self._opening = threading.Lock()
+
+    def call(self, operation: str, /, **arguments: Any) -> Any:
+        """Run an operation. Arguments that are None are left to their defaults."""
+        arguments = {
+            name: to_plain(value) for name, value in arguments.items() if value is not None
+        }
+        in_force = settings.load(self.home, self.caller.overrides)
+        # The daemon's environment may lead to another cache than the one filled from here.
+        cache = {settings.variable("model_cache"): str(files.cache_folder(in_force))}
+        caller = replace(
+            self.caller, overrides={**self.caller.overrides, **cache}, write_id=random_id()
+        )
+        if uses_model := operation in _USE_THE_MODEL:
+            Key.of(self.home)
+            with suppress(ModelError):
+                files.fetch(files.EMBEDDING_MODEL, self.home, in_force)
+        if self.reach_daemon(start=uses_model):
+            with suppress(OSError):
+                header = {"Ebbing-Caller": json.dumps(to_plain(caller))}
+                return self.daemon.request(f"/v1/{operation}", arguments, None, **header)
+        from ebbing.api import table
+
+        return table.run(self.engine(), caller, operation, arguments)
+
+    def reach_daemon(self, *, start: bool = False) -> bool:
+        """Tell whether the daemon answers. If so, it has stored what hooks have sent so far."""
+        has_work = start or is_listening(self.home) or any(self.home.spool.glob("*.sealed"))
+        if has_work and settings.load(self.home, self.caller.overrides).autostart:
+            return self.daemon.start() is not None
+        return self.daemon.status() is not None
+
+    def engine(self, *, downloads: bool = False) -> "Engine":
+        """Open the home in this process."""
+        from ebbing.engine.context import Engine
+
+        with self._opening:
+            self._engine = self._engine or Engine(self.home, downloads=downloads)
+            return self._engine
+
+    def close(self) -> None:
+        """Let go of the store, if it was opened here."""
+        if self._engine:
+            self._engine.close()
+
+
+def _wait_for(condition: Callable[[], bool], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.02)
+    return True

@@ -1,0 +1,1 @@
+"""The daemon: one for each home, holding the model and the index."""

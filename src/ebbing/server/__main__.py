@@ -1,0 +1,74 @@
+"""`python -m ebbing.server HOME [HOST STAMP REASON]`: become the daemon, unless there is one.
+
+With the further arguments, first spool the hook payload on stdin. Nothing slow is imported until
+the payload is safe and the socket is bound, so that hooks can queue while the model loads.
+"""
+
+import logging
+import os
+import sys
+import time
+from logging.handlers import RotatingFileHandler
+
+from ebbing.ambient import spool
+from ebbing.core import problems, settings
+from ebbing.core.address import is_listening, listen
+from ebbing.core.home import Home
+from ebbing.core.sealing import Key
+from ebbing.core.system import file_lock
+
+_LOG_BYTES = 256_000
+_LOCK_ATTEMPTS = 250
+
+
+def main(path: str, *relayed: str) -> int:
+    """Run until told to stop. Returns the exit status."""
+    os.umask(0o077)
+    home = Home.locate(path)
+    try:
+        payload = sys.stdin.buffer.read() if relayed else b""
+        key = Key.of(home)
+        home.create()
+        if relayed:
+            _spool(home, key, payload, *relayed)
+        _serve_if_first(home)
+    except Exception as error:  # nobody watches this process, so `status` must tell
+        problems.report(home, "daemon", problems.describe(error))
+        return 1
+    return 0
+
+
+def _spool(home: Home, key: Key, payload: bytes, host: str, stamp: str, reason: str) -> None:
+    spool.put(home, key, spool.Spooled(host, payload, settings.environment_overrides(), int(stamp)))
+    if reason == "late":
+        message = (
+            "The daemon did not answer a hook in time. If it goes on, `ebbing daemon restart`."
+        )
+        problems.report(home, "deadline", message)
+
+
+def _serve_if_first(home: Home) -> None:
+    # The lock may be held by a daemon that is starting, one that is stopping, or a passing probe.
+    for _ in range(_LOCK_ATTEMPTS):
+        with file_lock(home.daemon_lock, wait=False) as held:
+            if held:
+                _serve(home)
+                return
+        if is_listening(home):
+            return
+        time.sleep(0.02)
+
+
+def _serve(home: Home) -> None:
+    handler = RotatingFileHandler(home.log, maxBytes=_LOG_BYTES, backupCount=1, encoding="utf-8")
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    problems.log.addHandler(handler)
+    problems.log.setLevel(logging.INFO)
+    with listen(home) as listener:
+        from ebbing.server.daemon import run
+
+        run(home, listener)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

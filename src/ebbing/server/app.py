@@ -1,0 +1,100 @@
+"""The routes on the daemon's private socket."""
+
+import json
+import os
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from ebbing.ambient.events import read_notice
+from ebbing.api import table
+from ebbing.core import clock, problems
+from ebbing.core.caller import Caller
+from ebbing.core.errors import EbbingError, InputError, NotFoundError
+from ebbing.core.version import VERSION
+from ebbing.engine.context import Engine
+from ebbing.server.worker import Worker
+
+# How long each kind of request waits for earlier events to be captured, in seconds.
+_PATIENCE = {"start": 1.0, "prompt": 0.2, "reply": 0.3, "end": 0.3, "command": 3.0}
+_STATUS: dict[type, int] = {InputError: 400, NotFoundError: 404}
+
+
+def make_app(engine: Engine, worker: Worker) -> Starlette:
+    """Return the application."""
+    routes = _Routes(engine, worker)
+    return Starlette(
+        routes=[
+            Route("/hook/{host}", _threaded(routes.hook), methods=["POST"]),
+            Route("/v1/{operation}", _threaded(routes.operation), methods=["POST"]),
+            Route("/status", _threaded(routes.status), methods=["POST"]),
+        ]
+    )
+
+
+class _Routes:
+    def __init__(self, engine: Engine, worker: Worker) -> None:
+        self._engine, self._worker = engine, worker
+        self._since = clock.now()
+
+    def hook(self, request: Request, body: bytes) -> Response:
+        """Answer with what the hook should print; after a failure, nothing."""
+        host, reply = request.path_params["host"], ""
+        with self._worker.attempt("hook"):
+            pairs = os.fsdecode(bytes.fromhex(request.headers.get("ebbing-overrides", "")))
+            overrides = dict(pair.split("=", 1) for pair in pairs.split("\0") if pair)
+            at = clock.from_micros(int(request.headers["ebbing-at"]) // 1000)
+            if notice := read_notice(host, body, self._worker.with_own(overrides), at):
+                self._worker.settle(_PATIENCE[notice.event.moment])
+                reply = self._worker.listener.answer(notice)
+                if (clock.now() - at).total_seconds() < 0.5:
+                    problems.clear(self._engine.home, "deadline")
+        return Response(reply)
+
+    def operation(self, request: Request, body: bytes) -> Response:
+        """Run an operation from the table."""
+        try:
+            caller = Caller(**_json_object(request.headers.get("ebbing-caller", "{}")))
+            caller = replace(caller, overrides=self._worker.with_own(caller.overrides))
+            name = request.path_params["operation"]
+            return _json(table.run(self._engine, caller, name, _json_object(body or "{}")))
+        except Exception as error:  # the caller gets one line, and no text reaches the log
+            message = problems.describe(error)
+            if not isinstance(error, EbbingError):
+                problems.report(self._engine.home, "operation", message)
+            failure = {"error": type(error).__name__, "message": message}
+            return _json(failure, _STATUS.get(type(error), 500))
+
+    def status(self, _request: Request, _body: bytes) -> Response:
+        """Catch up with the hooks, then say who is here."""
+        self._worker.settle(_PATIENCE["command"])
+        return _json({"pid": os.getpid(), "version": VERSION, "since": self._since.isoformat()})
+
+
+def _threaded(
+    handle: Callable[[Request, bytes], Response],
+) -> Callable[[Request], Awaitable[Response]]:
+    async def endpoint(request: Request) -> Response:
+        return await run_in_threadpool(handle, request, await request.body())
+
+    return endpoint
+
+
+def _json(value: object, status: int = 200) -> Response:
+    return Response(json.dumps(value), status, media_type="application/json")
+
+
+def _json_object(text: str | bytes) -> Mapping[str, Any]:
+    try:
+        parsed = json.loads(text)
+    except ValueError:
+        parsed = None
+    if not isinstance(parsed, dict):
+        raise InputError("The request is not a JSON object. Send the arguments by name.")
+    return parsed

@@ -1,0 +1,141 @@
+"""The daemon's background work: the spool, late transcripts, the model and missing vectors."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from ebbing.ambient import spool
+from ebbing.ambient.events import Listener, read_notice
+from ebbing.core import clock, problems, settings
+from ebbing.core.caller import Caller
+from ebbing.core.errors import ModelError, SettingsError, StoreError
+from ebbing.encoders import files
+from ebbing.engine.context import Context, Engine
+from ebbing.intake.writer import fill_in_vectors
+
+_TICK, _RETRY, _UPKEEP = 0.5, 30.0, 5.0  # seconds
+_DOWNLOAD_RETRY = 600.0
+# The daemon keeps its own overrides of these. All others are each caller's affair.
+_OWN_SETTINGS = ("recall_slots", "recall_wait", "downloads", "model_cache")
+
+
+class Worker:
+    """Two threads: one captures, the other sees to the model, so a download delays no turn."""
+
+    def __init__(self, engine: Engine, on_orphaned: Callable[[], None]) -> None:
+        self.listener = Listener(engine)
+        self._engine, self._home, self._on_orphaned = engine, engine.home, on_orphaned
+        inherited = settings.environment_overrides()
+        own = map(settings.variable, _OWN_SETTINGS)
+        self._overrides = {name: inherited[name] for name in own if name in inherited}
+        self._lock_file = self._home.daemon_lock.stat()
+        self._capturing = threading.Thread(target=self._capture_loop, daemon=True)
+        self._stopping, self._woken = threading.Event(), threading.Event()
+        self._passes = threading.Condition()
+        self._begun = self._finished = 0
+        self._spool_retry_at = 0.0
+
+    def with_own(self, overrides: Mapping[str, str]) -> dict[str, str]:
+        """Return a caller's overrides on top of the daemon's."""
+        return {**self._overrides, **overrides}
+
+    def start(self) -> None:
+        """Load the model if it is on disk, so the first prompt has it, and begin work."""
+        with self.attempt("upkeep"):
+            self._context().embedder()
+        self._capturing.start()
+        threading.Thread(target=self._upkeep_loop, daemon=True).start()
+
+    def stop(self) -> None:
+        """Capture what is pending, within reason, and end."""
+        self._stopping.set()
+        self._woken.set()
+        self._capturing.join(timeout=5)
+
+    def settle(self, patience: float) -> None:
+        """Wait until all that hooks have sent so far is stored, or patience runs out."""
+        with self._passes:
+            is_idle = self._begun == self._finished and not self.listener.has_due()
+            if is_idle and not spool.waiting(self._home):
+                return
+            wanted = self._begun + 1
+            self._woken.set()
+            self._passes.wait_for(lambda: self._finished >= wanted, patience)
+
+    @contextmanager
+    def attempt(self, topic: str) -> Iterator[None]:
+        """Let no failure stop the daemon. `status` shows it until the same work succeeds."""
+        try:
+            yield
+        except Exception as error:
+            problems.report(self._home, topic, problems.describe(error))
+        else:
+            problems.clear(self._home, topic)
+
+    def _capture_loop(self) -> None:
+        while True:
+            is_last = self._stopping.is_set()
+            with self._passes:
+                self._begun += 1
+            self._drain_spool()
+            for notice in self.listener.due(everything=is_last):
+                with self.attempt("capture"):
+                    self.listener.capture(notice)
+            with self._passes:
+                self._finished += 1
+                self._passes.notify_all()
+            if is_last:
+                return
+            if self._is_orphaned():
+                self._on_orphaned()
+            self._woken.wait(_TICK)
+            self._woken.clear()
+
+    def _is_orphaned(self) -> bool:
+        try:
+            return not os.path.samestat(self._home.daemon_lock.stat(), self._lock_file)
+        except OSError:
+            return True
+
+    def _drain_spool(self) -> None:
+        for path in spool.waiting(self._home):
+            if time.monotonic() < self._spool_retry_at:
+                return
+            with self.attempt("capture"):
+                try:
+                    self._replay(path)
+                except (StoreError, SettingsError):  # no fault of the payload's
+                    self._spool_retry_at = time.monotonic() + _RETRY
+                    raise
+                except Exception:
+                    spool.set_aside(self._home, path)
+                    raise
+
+    def _replay(self, path: Path) -> None:
+        spooled = spool.read(path, self._engine.key)
+        at = clock.from_micros(spooled.at // 1000)
+        overrides = self.with_own(spooled.overrides)
+        if notice := read_notice(spooled.host, spooled.payload, overrides, at):
+            self.listener.replay(notice)
+        path.unlink()
+
+    def _upkeep_loop(self) -> None:
+        self._engine.usage.prune()
+        download_at, wait = 0.0, 0.0
+        while not self._stopping.wait(wait):
+            wait = _RETRY
+            with self.attempt("upkeep"):
+                context = self._context()
+                with context.read_indexed():  # so that no prompt has to wait for the index
+                    pass
+                if time.monotonic() >= download_at:
+                    download_at = time.monotonic() + _DOWNLOAD_RETRY
+                    with suppress(ModelError):
+                        files.fetch(files.EMBEDDING_MODEL, self._home, context.settings)
+                wait = 0.0 if fill_in_vectors(context) else _UPKEEP
+
+    def _context(self) -> Context:
+        return self._engine.context(Caller(source="daemon", overrides=self._overrides))
