@@ -124,7 +124,7 @@ def _prepare(home: Home) -> None:
         say((str(error), "yellow"), stderr=True)
     Engine(home).close()
     # Some installers leave modules uncompiled, which triples their first import.
-    for module in ("ebbing.server.daemon", "ebbing.mcp.server", "h11"):
+    for module in ("ebbing.server.daemon", "ebbing.mcp.server", "ebbing.mcp.session", "h11"):
         import_module(module)
 
 
