@@ -1,0 +1,67 @@
+"""Every test gets its own user folder, home and working folder. Only the model is shared."""
+
+import os
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+from support import Ebbing, make_repository
+
+from ebbing import Memory
+from ebbing.client import Daemon
+from ebbing.core.home import Home
+from ebbing.core.settings import Settings
+from ebbing.encoders import files
+
+hypothesis_settings.register_profile("quick", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def model_cache(tmp_path_factory):
+    files.fetch(files.EMBEDDING_MODEL, Home(tmp_path_factory.mktemp("fetch")), Settings())
+    return files.cache_folder(Settings())
+
+
+@pytest.fixture(autouse=True)
+def user_folder(tmp_path, monkeypatch, model_cache):
+    for name in list(os.environ):
+        if name.startswith(("EBBING_", "GIT_", "XDG_")) or name in (
+            "CODEX_HOME",
+            "CLAUDE_CONFIG_DIR",
+        ):
+            monkeypatch.delenv(name)
+    folder = tmp_path / "user"
+    folder.mkdir()
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("HF_HUB_CACHE", str(model_cache))
+    monkeypatch.chdir(folder)
+    yield folder
+    for lock in list(tmp_path.rglob("run/daemon.lock")):
+        Daemon(Home.locate(lock.parents[1])).stop()
+
+
+@pytest.fixture
+def home(user_folder):
+    return user_folder / ".ebbing"
+
+
+@pytest.fixture
+def memory():
+    with Memory() as opened:
+        yield opened
+
+
+@pytest.fixture
+def no_model(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "empty-cache"))
+    monkeypatch.setenv("EBBING_DOWNLOADS", "false")
+
+
+@pytest.fixture
+def ebbing():
+    return Ebbing()
+
+
+@pytest.fixture
+def repository(tmp_path):
+    return make_repository(tmp_path / "shop")

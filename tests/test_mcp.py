@@ -1,0 +1,151 @@
+"""The MCP server, as a process."""
+
+import asyncio
+import json
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+from mcp import StdioServerParameters
+from mcp.client.client import Client
+
+HELLO = {
+    "protocolVersion": "2025-06-18",
+    "capabilities": {},
+    "clientInfo": {"name": "t", "version": "1"},
+}
+
+
+@pytest.fixture
+def converse(repository):
+    def run(script):
+        async def main():
+            server = StdioServerParameters(
+                command=sys.executable,
+                args=["-m", "ebbing", "mcp", "--agent", "tester"],
+                env=dict(os.environ),
+                cwd=repository,
+            )
+            async with Client(server) as client:
+
+                async def call(name, fails=False, **arguments):
+                    result = await client.call_tool(name, arguments)
+                    assert result.is_error == fails, result
+                    return result.content[0].text
+
+                await script(call)
+
+        asyncio.run(main())
+
+    return run
+
+
+def test_the_tools_remember_recall_correct_show_and_forget(converse, ebbing):
+    async def script(call):
+        old = re.search(r"\b[0-9a-f]{8}\b", await call("remember", text="Staging uses port 8100"))[
+            0
+        ]
+        await call("correct", id=old, text="Staging uses port 8300")
+        recalled = await call("recall", query="where does the test environment listen?", limit=None)
+        assert (
+            recalled.index("port 8300") < recalled.index("outdated=") < recalled.index("port 8100")
+        )
+        assert "port 8300" not in await call("recall", query='"port 8100"', exact=True)
+        assert "port 8300" in await call("recent", limit=1)
+        assert "port 8100" in await call("show", id=old)
+        assert await call("forget", ids=[old]) == "Forgot 1 record."
+
+    converse(script)
+    (line,) = ebbing.export()
+    assert (line["project"], line["agent"], line["trust"]) == ("shop", "tester", "agent")
+
+
+def test_a_long_memory_is_shown_in_pages(converse, memory):
+    record = memory.remember("word " * 5000 + "finale")
+
+    async def script(call):
+        assert "offset 20000" in await call("show", id=record.id)
+        assert "finale" in await call("show", id=record.id, offset=20000)
+
+    converse(script)
+
+
+def test_mistakes_and_a_pause_come_back_as_errors_that_name_the_cure(converse, ebbing):
+    async def script(call):
+        assert "query" in await call("recall", fails=True, cue="x")
+        assert "maxItems 10" in await call("forget", fails=True, ids=["abcd"] * 11)
+        assert "recall" in await call("show", fails=True, id="abcd")
+        assert "remember" in await call("rememmber", fails=True)
+        ebbing("pause")
+        assert "resume" in await call("remember", fails=True, text="ocelot")
+
+    converse(script)
+    assert ebbing.texts() == []
+
+
+def exchange(program, *requests):
+    """Send each request, wait for its reply, then close stdin. Returns every line printed."""
+    pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, *program], text=True, **pipes) as process:
+        lines = []
+        for number, (method, params) in enumerate(requests):
+            message = {"jsonrpc": "2.0", "method": method, "params": params}
+            is_request = not method.startswith("notifications/")
+            print(
+                json.dumps(message | {"id": number} if is_request else message),
+                file=process.stdin,
+                flush=True,
+            )
+            lines += [process.stdout.readline()] if is_request else []
+        lines += process.communicate(timeout=30)[0].splitlines()
+        assert process.returncode == 0
+    return [json.loads(line) for line in lines]
+
+
+def test_the_greeting_needs_no_model_no_home_and_nothing_heavy(no_model, home):
+    program = (
+        "import sys; sys.modules.update(dict.fromkeys(['numpy', 'apsw', 'mcp']))\n"
+        "from ebbing.cli import main; main()"
+    )
+    hello, listed = exchange(
+        ["-c", program, "mcp"],
+        ("initialize", HELLO),
+        ("notifications/initialized", {}),
+        ("tools/list", {}),
+    )
+    tools = listed["result"]["tools"]
+    assert hello["result"]["serverInfo"]["name"] == "ebbing"
+    assert [tool["name"] for tool in tools[:2]] == ["recall", "remember"]
+    assert len(tools) <= 12
+    assert len(json.dumps(listed)) < 6000
+    assert [tool["name"] for tool in tools if tool["annotations"]["destructiveHint"]] == ["forget"]
+    assert not home.exists()
+
+
+def test_the_quick_greeting_says_what_the_sdk_would():
+    def greeting(*first):
+        rest = ("initialize", HELLO), ("notifications/initialized", {}), ("tools/list", {})
+        return [reply["result"] for reply in exchange(["-m", "ebbing", "mcp"], *first, *rest)[-2:]]
+
+    quick, by_the_sdk = greeting(), greeting(("ping", {}))
+    by_the_sdk[0]["capabilities"].pop("experimental", None)
+    assert quick == by_the_sdk
+
+
+def test_an_encoder_that_prints_as_it_loads_garbles_nothing(monkeypatch):
+    monkeypatch.setenv("EBBING_AUTOSTART", "false")
+    program = (
+        "import os; from ebbing.encoders import runtime; load = runtime.open_session\n"
+        "runtime.open_session = lambda *a: (os.write(1, b'noise\\n'), print('more'), load(*a))[2]\n"
+        "from ebbing.cli import main; main()"
+    )
+    replies = exchange(
+        ["-c", program, "mcp"],
+        ("initialize", HELLO),
+        ("notifications/initialized", {}),
+        ("tools/call", {"name": "remember", "arguments": {"text": "hello"}}),
+    )
+    assert [reply["id"] for reply in replies] == [0, 2]
+    assert not replies[1]["result"]["isError"]

@@ -1,0 +1,105 @@
+"""Projects neither leak nor split."""
+
+import shutil
+
+import pytest
+from support import git, make_repository, texts
+
+from ebbing import Memory
+
+
+@pytest.fixture(autouse=True)
+def in_process(monkeypatch):
+    monkeypatch.setenv("EBBING_AUTOSTART", "false")
+
+
+def seen(ebbing, folder, *arguments):
+    return [hit["text"] for hit in ebbing.json("recall", "note", *arguments, cwd=folder)["hits"]]
+
+
+def test_a_repository_keeps_its_notes_as_it_grows_and_its_namesake_sees_none(ebbing, tmp_path):
+    one, two = make_repository(tmp_path / "a/web"), make_repository(tmp_path / "b/web")
+    ebbing("remember", "note one", cwd=one)
+    ebbing("remember", "note two", cwd=two)
+    (one / "src/deep").mkdir(parents=True)
+    assert (seen(ebbing, one / "src/deep"), seen(ebbing, two)) == (["note one"], ["note two"])
+
+    for step in (
+        ("commit", "--allow-empty", "-m", "first"),
+        ("worktree", "add", tmp_path / "tree"),
+        ("remote", "add", "origin", "https://me:pw@git.example.org/Team/web.git"),
+        ("remote", "set-url", "origin", "git@git.example.org:team/web"),
+    ):
+        git(one, *step)
+        assert seen(ebbing, one) == ["note one"]
+
+    assert seen(ebbing, tmp_path / "tree") == ["note one"]
+    assert seen(ebbing, tmp_path) == []
+    assert [each["name"] for each in ebbing.json("project")["projects"]] == ["b/web", "web"]
+
+
+def test_a_second_clone_is_the_same_project(ebbing, tmp_path):
+    one, two = make_repository(tmp_path / "one"), make_repository(tmp_path / "two")
+    git(one, "remote", "add", "origin", "https://me:pw@git.example.org/team/web.git")
+    git(two, "remote", "add", "origin", "ssh://git@git.example.org:2222/team/web")
+    git(tmp_path, "clone", one, "three")
+    ebbing("remember", "note one", cwd=one)
+    assert seen(ebbing, two) == seen(ebbing, tmp_path / "three") == ["note one"]
+    assert "pw" not in ebbing.json("project")["projects"][0]["aliases"][0]
+
+
+def test_a_shared_root_commit_follows_a_move_but_joins_no_two_remotes(ebbing, repository, tmp_path):
+    git(repository, "commit", "--allow-empty", "-m", "template")
+    git(repository, "remote", "add", "origin", "git@git.example.org:team/shop")
+    ebbing("remember", "note one", cwd=repository)
+    fork, moved = (
+        shutil.copytree(repository, tmp_path / "fork"),
+        repository.rename(tmp_path / "moved"),
+    )
+    git(fork, "remote", "set-url", "origin", "git@git.example.org:other/thing")
+    git(moved, "remote", "remove", "origin")
+    assert (seen(ebbing, moved), seen(ebbing, fork)) == (["note one"], [])
+
+
+def test_another_repository_in_the_same_folder_starts_empty(ebbing, tmp_path):
+    for name in ("first", "second"):
+        shutil.rmtree(tmp_path / "work", ignore_errors=True)
+        folder = make_repository(tmp_path / "work")
+        git(folder, "commit", "--allow-empty", "-m", name)
+        git(folder, "remote", "add", "origin", f"git@git.example.org:team/{name}")
+        ebbing("remember", f"note {name}", cwd=folder)
+        assert seen(ebbing, folder) == [f"note {name}"]
+
+
+def test_global_notes_are_seen_everywhere_and_the_library_ignores_the_folder(
+    ebbing, repository, monkeypatch
+):
+    ebbing("remember", "note of the shop", cwd=repository)
+    monkeypatch.chdir(repository)
+    with Memory() as memory, Memory(project="shop") as shop, Memory(project="api") as api:
+        assert memory.remember("note for all").project is None
+        assert texts(memory.recent()) == texts(api.recent()) == ["note for all"]
+        assert texts(shop.recent()) == ["note for all", "note of the shop"]
+        assert api.pack("is there a note of the shop?").count("of the shop") == 0
+
+
+def test_projects_can_be_named_aliased_and_merged(ebbing, repository, tmp_path):
+    ebbing("remember", "note one", cwd=repository)
+    ebbing("remember", "note two", "--project", "legacy")
+    ebbing("project", "name", "store", cwd=repository)
+    ebbing("project", "alias", "s", cwd=repository)
+    assert seen(ebbing, tmp_path, "-p", "s") == seen(ebbing, tmp_path, "-p", "shop") == ["note one"]
+    assert "merge" in ebbing.error("project", "name", "legacy", cwd=repository)
+
+    assert ebbing.json("project", "merge", "legacy", "store")["records"] == 2
+
+    assert sorted(seen(ebbing, repository)) == ["note one", "note two"]
+    assert {line["project"] for line in ebbing.export("--project", "legacy")} == {"store"}
+    assert "lists them" in ebbing.error("project", "exclude", "stroe")
+
+
+def test_a_plain_folder_becomes_a_project_when_it_is_named(ebbing, tmp_path):
+    (tmp_path / "taxes/2031").mkdir(parents=True)
+    ebbing("project", "name", "money", cwd=tmp_path / "taxes")
+    assert ebbing.json("remember", "note one", cwd=tmp_path / "taxes/2031")["project"] == "money"
+    assert seen(ebbing, tmp_path) == []
