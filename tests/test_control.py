@@ -1,7 +1,7 @@
 """The off switches work, however late a turn arrives."""
 
 import pytest
-from support import Claude, Codex, make_repository
+from support import Claude, Codex, git, make_repository
 
 from ebbing import Memory, Turn
 
@@ -75,3 +75,23 @@ def test_with_opt_in_only_included_projects_are_captured(ebbing, repository, tmp
     ebbing("import")
 
     assert ebbing.texts() == ["heron", "Done.", "ocelot", "Done."]
+
+
+def test_an_exclusion_covers_nested_repositories_and_removed_worktrees(
+    ebbing, repository, tmp_path
+):
+    git(repository, "commit", "--allow-empty", "-m", "first")
+    git(repository, "worktree", "add", tmp_path / "tree")
+    Claude(tmp_path / "tree").write("user", "ocelot")
+    ebbing("project", "exclude", cwd=repository)
+    git(repository, "worktree", "remove", tmp_path / "tree")
+    Claude(make_repository(repository / "vendor/lib")).ask("ocelot")
+    ebbing("import")
+    assert ebbing.texts() == []
+
+
+def test_a_mistake_in_the_settings_stops_neither_pause_nor_export(ebbing, home):
+    ebbing("remember", "kept")
+    (home / "config.toml").write_text("not toml")
+    assert ebbing.json("pause")["pauses"]
+    assert ebbing.texts() == ["kept"]

@@ -107,3 +107,8 @@ def test_one_unknown_id_forgets_nothing(memory):
     with pytest.raises(NotFoundError):
         memory.forget([record.id, "0" * 32])
     assert memory.stats().records == 1
+
+
+def test_a_conversation_takes_its_corrections_along(memory):
+    memory.correct(memory.capture([ALARM])[0].id, "it is nougat, not marzipan")
+    assert memory.forget(conversation="c1").count == 2

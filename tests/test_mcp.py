@@ -10,6 +10,7 @@ import sys
 import pytest
 from mcp import StdioServerParameters
 from mcp.client.client import Client
+from support import Claude
 
 HELLO = {
     "protocolVersion": "2025-06-18",
@@ -24,7 +25,7 @@ def converse(repository):
         async def main():
             server = StdioServerParameters(
                 command=sys.executable,
-                args=["-m", "ebbing", "mcp", "--agent", "tester"],
+                args=["-m", "ebbing", "mcp", "--agent", "claude"],
                 env=dict(os.environ),
                 cwd=repository,
             )
@@ -59,7 +60,7 @@ def test_the_tools_remember_recall_correct_show_and_forget(converse, ebbing):
 
     converse(script)
     (line,) = ebbing.export()
-    assert (line["project"], line["agent"], line["trust"]) == ("shop", "tester", "agent")
+    assert (line["project"], line["agent"], line["trust"]) == ("shop", "claude", "agent")
 
 
 def test_a_long_memory_is_shown_in_pages(converse, memory):
@@ -149,3 +150,20 @@ def test_an_encoder_that_prints_as_it_loads_garbles_nothing(monkeypatch):
     )
     assert [reply["id"] for reply in replies] == [0, 2]
     assert not replies[1]["result"]["isError"]
+
+
+def test_a_note_belongs_to_the_conversation_being_answered_and_obeys_its_pause(
+    converse, ebbing, repository
+):
+    claude = Claude(repository)
+
+    async def script(call):
+        claude.hook("UserPromptSubmit", prompt="note this")
+        await call("remember", text="heron")
+        ebbing("pause", "--conversation", "last")
+        await call("remember", fails=True, text="ocelot")
+
+    converse(script)
+    assert [(line["text"], line["conversation"]) for line in ebbing.export()] == [
+        ("heron", claude.id)
+    ]

@@ -61,13 +61,16 @@ def test_a_shared_root_commit_follows_a_move_but_joins_no_two_remotes(ebbing, re
     assert (seen(ebbing, moved), seen(ebbing, fork)) == (["note one"], [])
 
 
-def test_another_repository_in_the_same_folder_starts_empty(ebbing, tmp_path):
+@pytest.mark.parametrize("has_remote", [True, False])
+def test_another_repository_in_the_same_folder_starts_empty(ebbing, tmp_path, has_remote):
     for name in ("first", "second"):
         shutil.rmtree(tmp_path / "work", ignore_errors=True)
         folder = make_repository(tmp_path / "work")
         git(folder, "commit", "--allow-empty", "-m", name)
-        git(folder, "remote", "add", "origin", f"git@git.example.org:team/{name}")
+        if has_remote:
+            git(folder, "remote", "add", "origin", f"git@git.example.org:team/{name}")
         ebbing("remember", f"note {name}", cwd=folder)
+        git(folder, "commit", "--amend", "--allow-empty", "-m", f"{name}, reworded")
         assert seen(ebbing, folder) == [f"note {name}"]
 
 

@@ -166,3 +166,22 @@ def test_the_written_hook_works_under_a_long_and_awkward_path(tmp_path, user_fol
     assert len(os.fsencode(folder)) > 150
     eventually(lambda: ebbing.texts() == ["from an awkward place", "Done."])
     assert ebbing.json("status")["hosts"][0]["last_hook"]
+
+
+def test_purging_a_folder_that_is_no_home_touches_neither_it_nor_the_real_set_up(ebbing, hosts):
+    ebbing("setup", "--yes")
+    for name in ("receipts/tax.pdf", "run/job.sh", "config.toml"):
+        (hosts / "docs" / name).parent.mkdir(parents=True, exist_ok=True)
+        (hosts / "docs" / name).write_text("")
+    before = snapshot(hosts)
+    assert "another home" in ebbing("uninstall", "--purge", "--yes", "--home", hosts / "docs")
+    assert snapshot(hosts) == before
+
+
+def test_the_users_own_rules_survive_and_hooks_that_are_off_are_pointed_out(ebbing, hosts):
+    own = '{"permissions": {"allow": ["mcp__ebbing__recall"]}, "disableAllHooks": true}'
+    (hosts / ".claude/settings.json").write_text(own)
+    assert "disableAllHooks" in ebbing("setup", "--yes")
+    assert "disableAllHooks" in ebbing("status")
+    ebbing("uninstall")
+    assert (hosts / ".claude/settings.json").read_text() == own

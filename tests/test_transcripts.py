@@ -173,3 +173,13 @@ def test_an_export_comes_back_whole_in_another_home(ebbing, repository, tmp_path
 
     assert ebbing.export(*other) == lines
     assert "8100" in ebbing("recall", "staging", *other, cwd=repository)
+
+
+def test_a_slash_commands_arguments_and_codexs_older_rows_are_speech(ebbing, repository):
+    tags = "<command-message>task</command-message>\n<command-name>/task</command-name>\n"
+    Claude(repository).write("user", f"{tags}<command-args>run at 04:15</command-args>", MAY)
+    codex = Codex(repository)
+    codex.row("event_msg", type="user_message", message="asked")
+    codex.row("event_msg", type="agent_message", message="answered")
+    ebbing("import")
+    assert ebbing.texts() == ["/task run at 04:15", "asked", "answered"]

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from ebbing.core import settings
 from ebbing.core.address import Address, is_listening
 from ebbing.core.caller import Caller
-from ebbing.core.errors import DaemonError, ModelError, error_named
+from ebbing.core.errors import DaemonError, ModelError, SettingsError, error_named
 from ebbing.core.home import Home
 from ebbing.core.ids import random_id
 from ebbing.core.plain import to_plain
@@ -109,16 +109,9 @@ class Client:
         arguments = {
             name: to_plain(value) for name, value in arguments.items() if value is not None
         }
-        in_force = settings.load(self.home, self.caller.overrides)
-        # The daemon's environment may lead to another cache than the one filled from here.
-        cache = {settings.variable("model_cache"): str(files.cache_folder(in_force))}
-        caller = replace(
-            self.caller, overrides={**self.caller.overrides, **cache}, write_id=random_id()
-        )
+        caller = replace(self.caller, write_id=random_id())
         if uses_model := operation in _USE_THE_MODEL:
-            Key.of(self.home)
-            with suppress(ModelError):
-                files.fetch(files.EMBEDDING_MODEL, self.home, in_force)
+            caller = replace(caller, overrides={**caller.overrides, **self._fetch_model()})
         if self.reach_daemon(start=uses_model):
             with suppress(OSError):
                 header = {"Ebbing-Caller": json.dumps(to_plain(caller))}
@@ -127,11 +120,20 @@ class Client:
 
         return table.run(self.engine(), caller, operation, arguments)
 
+    def _fetch_model(self) -> dict[str, str]:
+        """Download here, where someone can wait, and tell the daemon which cache was filled."""
+        in_force = settings.load(self.home, self.caller.overrides)
+        Key.of(self.home)
+        with suppress(ModelError):
+            files.fetch(files.EMBEDDING_MODEL, self.home, in_force)
+        return {settings.variable("model_cache"): str(files.cache_folder(in_force))}
+
     def reach_daemon(self, *, start: bool = False) -> bool:
         """Tell whether the daemon answers. If so, it has stored what hooks have sent so far."""
         has_work = start or is_listening(self.home) or any(self.home.spool.glob("*.sealed"))
-        if has_work and settings.load(self.home, self.caller.overrides).autostart:
-            return self.daemon.start() is not None
+        with suppress(SettingsError):
+            if has_work and settings.load(self.home, self.caller.overrides).autostart:
+                return self.daemon.start() is not None
         return self.daemon.status() is not None
 
     def engine(self, *, downloads: bool = False) -> "Engine":

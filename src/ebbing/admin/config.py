@@ -37,9 +37,10 @@ def write_setting(home: Home, name: str, value: str | None) -> None:
     name = name if value is None and name in written else settings.check_name(name)
     text = decode(home.config.read_bytes())[0] if home.config.exists() else ""
     document = tomlkit.parse(text.removeprefix("\ufeff"))
-    if value is None:
-        document.pop(name, None)
-    else:
+    for key in [key for key in document if settings.spelling(key) == name]:
+        if value is None or key != name:
+            del document[key]
+    if value is not None:
         document[name] = settings.parse(name, value, f"`{name}`")
     home.create()
     write_atomically(home.config, tomlkit.dumps(document).encode())

@@ -1,19 +1,35 @@
 """Deleting a home."""
 
-import shutil
 from contextlib import suppress
 
 from ebbing.core.home import Home
 
+# The key goes last: a purge that is cut short must not leave a store that nothing can open.
+_OWN_FILES = (
+    "spool/*.sealed",
+    "spool/*.bad",
+    "receipts/" + "[0-9a-f]" * 32,
+    "run/problems/*",
+    "run/daemon.*",
+    "run/open.lock",
+    "run/address",
+    "run/download-again-at",
+    "ebbing*.db*",
+    "usage.db*",
+    "daemon.log*",
+    "config.toml",
+    "ebbing.key",
+)
 
-def purge(home: Home) -> None:
-    """Delete Ebbing's own files, and the folder if it holds no others."""
-    for folder in (home.spool, home.receipts, home.run):
-        if folder.is_dir():
-            shutil.rmtree(folder)
-    # The key goes last: a purge that is cut short must not leave a store that nothing can open.
-    for pattern in ("ebbing*.db*", "usage.db*", "daemon.log*", "config.toml", "ebbing.key"):
+
+def purge(home: Home) -> bool:
+    """Delete Ebbing's own files, and the folders that hold no others. False if it is no home."""
+    if not (home.key.exists() or home.store.exists()):
+        return False
+    for pattern in _OWN_FILES:
         for path in home.path.glob(pattern):
             path.unlink()
-    with suppress(OSError):
-        home.path.rmdir()
+    for folder in (home.spool, home.receipts, home.run / "problems", home.run, home.path):
+        with suppress(OSError):
+            folder.rmdir()
+    return True

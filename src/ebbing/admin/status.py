@@ -1,12 +1,12 @@
 """Whether memory is working and, if not, why. It answers even when the store can't be opened."""
 
-import shlex
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from ebbing.admin.wiring import hook_paths
 from ebbing.ambient import spool
 from ebbing.client import Client
 from ebbing.core import problems, settings
@@ -60,11 +60,11 @@ def gather(client: Client) -> Status:
     status = Status(home.path)
     status.hosts = [_host_status(host, home, status.problems) for host in HOSTS.values()]
     try:
-        if spool.waiting(home):
+        if spool.waiting(home) and not is_listening(home):
             client.reach_daemon()
+        status.daemon = client.daemon.status()
         in_force = settings.load(home, client.caller.overrides)
         status.model_ready = not files.missing_files(files.EMBEDDING_MODEL, in_force)
-        status.daemon = client.daemon.status()
         if home.store.exists():
             _read_store(client, status)
     except (EbbingError, OSError) as error:
@@ -90,12 +90,12 @@ def _read_store(client: Client, status: Status) -> None:
 
 
 def _host_status(host: Host, home: Home, found: list[str]) -> HostStatus:
-    command, words = host.hook_command(), []
-    with suppress(ValueError):
-        words = shlex.split(command or "")
-    wired = str(home.path) in words
-    if wired and not all(Path(word).exists() for word in words if word.startswith("/")):
+    paths = hook_paths(host)
+    wired = home.path in paths
+    if wired and not all(path.exists() for path in paths):
         found.append(f"{host.title} calls an install of Ebbing that is gone. Run `ebbing setup`.")
+    if wired and (obstacle := host.obstacle()):
+        found.append(obstacle)
     return HostStatus(host.name, host.title, host.is_installed(), wired)
 
 

@@ -47,6 +47,21 @@ def hook_command(home: Home, host: Host) -> str:
     return f"{shlex.join(words)} 2>/dev/null || true"
 
 
+def hook_paths(host: Host) -> list[Path]:
+    """Return the interpreter, script and home of the hook that a host has; none if it has none."""
+    try:
+        words = shlex.split(host.hook_command() or "")
+    except ValueError:
+        return []
+    return [Path(word) for word in words if Path(word).is_absolute()]
+
+
+def other_home(home: Home, host: Host) -> Path | None:
+    """Return the home that a host is wired to, if that exists and is not this one."""
+    paths = hook_paths(host)
+    return paths[-1] if paths and paths[-1] != home.path and paths[-1].is_dir() else None
+
+
 def plan_setup(home: Home, host: Host, approved_tools: Sequence[str]) -> list[Rewrite]:
     """Return the changes that wire a host; none if it is wired already."""
     # Hosts strip the environment and run us in the project, so every path is spelled out.
@@ -84,7 +99,8 @@ def plan_removal(home: Home, host: Host) -> list[Rewrite]:
 def wire(home: Home, host: Host, approved_tools: Sequence[str]) -> list[Rewrite]:
     """Wire a host, planning afresh, as it may have changed its files while the user was asked."""
     planned = plan_setup(home, host, approved_tools)
-    originals = {rewrite.edit.path: rewrite.after for rewrite in plan_removal(home, host)}
+    earlier = plan_removal(home, host) if host.hook_command() else []
+    originals = {rewrite.edit.path: rewrite.after for rewrite in earlier}
     for rewrite in planned:
         path, after = rewrite.edit.path, rewrite.after or b""
         _write_receipt(home, path, _Receipt(originals.get(path, rewrite.before), _digest(after)))
@@ -94,8 +110,8 @@ def wire(home: Home, host: Host, approved_tools: Sequence[str]) -> list[Rewrite]
 
 
 def unwire(home: Home, host: Host) -> list[Rewrite]:
-    """Take Ebbing out of a host's files."""
-    planned = plan_removal(home, host)
+    """Take Ebbing out of a host's files, unless they lead to another home."""
+    planned = [] if other_home(home, host) else plan_removal(home, host)
     for rewrite in planned:
         path = rewrite.edit.path
         if rewrite.after is None:

@@ -60,7 +60,8 @@ class Listener:
         context, event = self._context(notice), notice.event
         usage, user = self._engine.usage, context.caller.user
         usage.note(f"hook:{notice.host.name}")
-        usage.note_active(user, event.conversation)
+        is_answering = event.moment == "prompt" or event.after_compaction
+        usage.note_active(user, event.conversation, notice.host.name if is_answering else None)
         if event.moment in ("reply", "end"):
             self.look_again(notice)
             self.capture(notice)

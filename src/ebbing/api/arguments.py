@@ -11,6 +11,7 @@ from ebbing.core.clock import Moment
 from ebbing.core.errors import InputError
 from ebbing.core.records import Turn
 from ebbing.recall.scope import Scope
+from ebbing.text.dates import days_named
 from ebbing.text.scrub import well_formed
 
 _LONGEST_LABEL = 500
@@ -88,8 +89,8 @@ def turns(values: object) -> list[Turn]:
 
 def period(since: Moment | None, until: Moment | None) -> tuple[int, int]:
     """Return a stretch of time in microseconds, both ends included."""
-    first = -clock.NEVER if since is None else clock.to_micros(clock.instant(since, "since"))
-    last = clock.NEVER if until is None else _end_of(until, "until")
+    first = -clock.NEVER if since is None else _edge(since, "since", end=False)
+    last = clock.NEVER if until is None else _edge(until, "until", end=True)
     if first > last:
         raise InputError("`since` is later than `until`. Swap them.")
     return first, last
@@ -106,12 +107,15 @@ def scope(filters: Mapping[str, Any], as_of: Moment | None = None) -> Scope:
     return Scope(
         since=since,
         until=until,
-        as_of=None if as_of is None else _end_of(as_of, "as_of"),
+        as_of=None if as_of is None else _edge(as_of, "as_of", end=True),
         tags=labels(filters.get("tags", ()), "tags"),
         all_projects=bool(filters.get("all_projects")),
         **checked,
     )
 
 
-def _end_of(moment: Moment, name: str) -> int:
-    return clock.to_micros(clock.instant(moment, name, end_of_day=True))
+def _edge(moment: Moment, name: str, *, end: bool) -> int:
+    """The first or last instant of a time, a date, or words such as "last week"."""
+    if isinstance(moment, str) and (days := days_named(moment, clock.now().date())):
+        moment = days[end]
+    return clock.to_micros(clock.instant(moment, name, end_of_day=end))

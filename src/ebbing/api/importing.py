@@ -29,7 +29,9 @@ def import_files(context: Context, paths: Sequence[Path], progress: Progress) ->
     tally, done, total = Tally(), 0, sum(sizes)
     for path, size in zip(files, sizes, strict=True):
         try:
-            tally.add(_import_file(context, path, partial(_advance, progress, done, total)))
+            own = _import_file(context, path, partial(_advance, progress, done, total))
+            tally.add(own)
+            tally.damaged += [str(path)] * bool(own.unreadable)
             tally.files += 1
         except InputError as error:
             tally.failures.append(str(error))

@@ -18,14 +18,14 @@ def _root(shell: Shell, version: bool = typer.Option(False, "--version", help="S
 
 
 app = group(_root)
-add_commands(app, "Start here", install.demo, install.setup, running.status)
-add_commands(app, "Every day", *everyday.COMMANDS)
-add_commands(app, "Control", control.forget, control.pause, control.resume)
-app.add_typer(control.project, name="project", rich_help_panel="Control")
-add_commands(app, "Bring in, take out", transfer.import_, transfer.export)
-add_commands(app, "Running it", running.stats, running.mcp, install.uninstall)
-app.add_typer(running.config, name="config", rich_help_panel="Running it")
-app.add_typer(running.daemon, name="daemon", rich_help_panel="Running it")
+add_commands(app, install.demo, install.setup, running.status)
+add_commands(app, *everyday.COMMANDS)
+add_commands(app, control.forget, control.pause, control.resume)
+app.add_typer(control.project, name="project")
+add_commands(app, transfer.import_, transfer.export)
+add_commands(app, running.stats, running.mcp, install.uninstall)
+app.add_typer(running.config, name="config")
+app.add_typer(running.daemon, name="daemon")
 
 
 def main() -> None:
@@ -36,7 +36,10 @@ def main() -> None:
         sys.stdout.flush()
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "ebbing")
-        status = fail(f"{error.format_message().rstrip('.')}. See `{command} --help`.")
+        message = error.format_message().rstrip(".")
+        if message.startswith("No such option"):
+            message += ". Put `--` before text that begins with a dash"
+        status = fail(f"{message}. See `{command} --help`.")
     except (typer.Abort, KeyboardInterrupt):
         status = 130
     except BrokenPipeError:  # as in `ebbing export | head`

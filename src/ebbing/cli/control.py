@@ -31,7 +31,7 @@ def forget(
     ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would go.")] = False,
 ) -> None:
-    """Destroy memories for good: by id, conversation, dates, or a whole --project."""
+    """Destroy memories for good. Give ids, a conversation, dates, or a whole --project."""
     selection = {
         "id": ids or None,
         "conversation": conversation,
@@ -65,6 +65,10 @@ def _preview(shell: Shell, found: Json) -> None:
 def pause(shell: Shell, conversation: Conversation = None) -> None:
     """Capture and inject nothing until `resume`. What is said meanwhile is never stored."""
     _mention_projects(shell, "exclude")
+    if conversation not in (None, "last") and not shell.client.call(
+        "recent", conversation=conversation, all_projects=True, limit=1
+    ):
+        say(("No stored conversation has that id. Is it right?", "yellow"), stderr=True)
     shell.answer({"pauses": shell.client.call("pauses.begin", conversation=conversation)}, _pauses)
 
 
@@ -151,4 +155,4 @@ def _project(shell: Shell) -> None:
 
 
 project = group(_project)
-add_commands(project, None, list_, name, alias, merge, exclude, include)
+add_commands(project, list_, name, alias, merge, exclude, include)

@@ -1,10 +1,9 @@
 """How records look in a terminal."""
 
-import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from ebbing.cli.terminal import Styled, console, printable, say, table
+from ebbing.cli.terminal import Styled, printable, say, table, wrapped
 from ebbing.core import clock
 from ebbing.core.ids import SHORT
 from ebbing.text.ages import age
@@ -48,23 +47,22 @@ def brief(record: Json, *, indent: str = "") -> None:
 
 def paragraph(text: str, indent: str, style: str = "") -> None:
     """Print text indented, and wrapped if a person is looking."""
-    width = min(console().width, 110) - len(indent) if console().is_terminal else None
     for line in printable(text).split("\n"):
-        for piece in (textwrap.wrap(line, width) if width else [line]) or [""]:
+        for piece in wrapped(line, len(indent)):
             say((f"{indent}{piece}".rstrip(), style))
 
 
-def listing(records: Sequence[Json], *, empty: str) -> None:
+def listing(records: Sequence[Json], *, empty: Callable[[], str]) -> None:
     """Print records one below the other."""
     for number, record in enumerate(records):
         if number:
             say()
         brief(record)
     if not records:
-        say(empty)
+        say(empty())
 
 
-def recalled(result: Json, *, why: bool, empty: str) -> None:
+def recalled(result: Json, *, why: bool, empty: Callable[[], str]) -> None:
     """Print hits, each followed by the wordings that it replaced."""
     for number, hit in enumerate(result["hits"]):
         if number:
@@ -81,7 +79,7 @@ def recalled(result: Json, *, why: bool, empty: str) -> None:
     if result["degraded"]:
         say((_DEGRADED[result["degraded"]], "yellow"), stderr=True)
     if not result["hits"] and result["degraded"] != "recall_busy":
-        say(empty)
+        say(empty())
 
 
 def whole(record: Json) -> None:

@@ -18,7 +18,7 @@ Words = Annotated[list[str], typer.Argument(metavar="WORDS", help="What to look 
 
 def remember(
     shell: Shell,
-    text: Text = None,
+    words: Text = None,
     at: At = None,
     tag: Annotated[list[str] | None, text_option("A tag; repeat for more.", "TAG")] = None,
     pin: Annotated[bool, typer.Option("--pin", help="Start every conversation with it.")] = False,
@@ -27,7 +27,7 @@ def remember(
     """Store a note, word for word."""
     if everywhere and shell.project:
         raise InputError("--global and --project contradict each other. Give one.")
-    client, text = shell.connect(folder=None) if everywhere else shell.client, given_text(text)
+    client, text = shell.connect(folder=None) if everywhere else shell.client, given_text(words)
     record = client.call("remember", text=text, at=at, tags=tag, pin=pin)
     shell.answer(record, partial(_stored, "Remembered", text))
 
@@ -43,9 +43,11 @@ def recall(
     **filters: Any,
 ) -> None:
     """Find memories by meaning."""
-    text = given_text(" ".join(cue))
+    text = given_text(cue)
     result = shell.client.call("recall", cue=text, limit=limit, as_of=as_of, now=now, **filters)
-    shell.answer(result, partial(display.recalled, why=why, empty=_nothing(filters)))
+    shell.answer(
+        result, partial(display.recalled, why=why, empty=partial(_nothing, shell, filters))
+    )
 
 
 @with_filters
@@ -53,14 +55,19 @@ def search(shell: Shell, words: Words, limit: Limit = 20, **filters: Any) -> Non
     """Find memories by their exact words, newest first. Put a phrase in '"double quotes"'."""
     query = argument_text(" ".join(words))
     found = shell.client.call("search", words=query, limit=limit, **filters)
-    shell.answer({"hits": found}, lambda _: display.listing(found, empty=_nothing(filters)))
+    shell.answer(
+        {"hits": found}, lambda _: display.listing(found, empty=partial(_nothing, shell, filters))
+    )
 
 
 @with_filters
 def recent(shell: Shell, limit: Limit = 20, **filters: Any) -> None:
     """List the latest memories."""
     found = shell.client.call("recent", limit=limit, **filters)
-    shell.answer({"records": found}, lambda _: display.listing(found, empty=_nothing(filters)))
+    shell.answer(
+        {"records": found},
+        lambda _: display.listing(found, empty=partial(_nothing, shell, filters)),
+    )
 
 
 def show(shell: Shell, record: Id) -> None:
@@ -68,9 +75,9 @@ def show(shell: Shell, record: Id) -> None:
     shell.answer(shell.client.call("get", id=record), display.whole)
 
 
-def correct(shell: Shell, record: Id, text: Text = None, at: At = None) -> None:
+def correct(shell: Shell, record: Id, words: Text = None, at: At = None) -> None:
     """Replace a memory with new wording. The old one stays as history."""
-    text = given_text(text)
+    text = given_text(words)
     new = shell.client.call("correct", id=record, text=text, at=at)
     shell.answer(new, partial(_stored, "Corrected", text))
 
@@ -94,7 +101,9 @@ def _stored(verb: str, given: str, record: Json) -> None:
         display.paragraph(record["text"], "  ")
 
 
-def _nothing(filters: Json) -> str:
+def _nothing(shell: Shell, filters: Json) -> str:
+    if shell.project and shell.client.call("projects.current") is None:
+        return f"No project is named {shell.project}. `ebbing project` lists them."
     return "Nothing found." + " --all-projects looks further." * (not filters["all_projects"])
 
 

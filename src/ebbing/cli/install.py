@@ -31,7 +31,7 @@ Plans = dict[Host, list["Rewrite"]]
 
 
 def demo(shell: Shell) -> None:
-    """Watch a fact pass from one assistant to another, in a throw-away home."""
+    """Watch a fact pass from one assistant to another. It uses a throw-away home."""
     from ebbing.admin.demo import play
 
     if shell.as_json:
@@ -131,6 +131,9 @@ def _prepare(home: Home) -> None:
 def _show_next_steps(home: Home, plans: Plans) -> None:
     say(("\nEbbing is ready.", "bold green"), " It takes effect in each new conversation.")
     say(f"Keep a copy of {_short(home.key)}: without it, nobody can read your memory.")
+    say("Each git repository has its own memory; what is said outside any is known in all.")
+    for obstacle in filter(None, (host.obstacle() for host in plans)):
+        say((obstacle, "yellow"))
     if any(host.transcripts() for host in plans):
         say("Run `ebbing import` to bring in your past conversations.")
 
@@ -152,17 +155,22 @@ def uninstall(
     plans, failures = _each(chosen, lambda host: wiring.unwire(shell.home, host))
     if not hosts:
         Daemon(shell.home).stop()
-    if purged := purge and not failures:  # a host that is still wired would fill the home again
-        delete_home(shell.home)
+    # A host that is still wired would fill the home again.
+    purged = purge and not failures and delete_home(shell.home)
     result = {"home": shell.home.path, "changed": _paths(plans), "purged": purged}
     shell.answer(result, lambda _: _show_removed(shell.home, plans, purged))
     raise typer.Exit(max(map(fail, failures), default=0))
 
 
 def _show_removed(home: Home, plans: Plans, purged: bool) -> None:
+    from ebbing.admin.wiring import other_home
+
     for host, plan in plans.items():
         paths = ", ".join(_short(rewrite.edit.path) for rewrite in plan)
-        say((host.title, "bold"), f": removed from {paths}." if plan else " was not wired.")
+        if other := other_home(home, host):
+            say((host.title, "bold"), f" stays wired to another home, {_short(other)}.")
+        else:
+            say((host.title, "bold"), f": removed from {paths}." if plan else " was not wired.")
     if purged:
         say(f"All memory in {_short(home.path)} is destroyed.")
     elif home.store.exists():

@@ -7,31 +7,33 @@ from typing import Annotated, Any
 import typer
 
 
-def text_option(about: str, metavar: str, panel: str | None = None) -> Any:
+def text_option(about: str, metavar: str) -> Any:
     """Return an option that takes one string."""
-    return typer.Option(help=about, metavar=metavar, rich_help_panel=panel, show_default=False)
+    return typer.Option(help=about, metavar=metavar, show_default=False)
 
 
 Id = Annotated[str, typer.Argument(help="A record's id, or its first few digits.", metavar="ID")]
 Limit = Annotated[int, typer.Option("--limit", "-n", help="How many at most.", metavar="N")]
 At = Annotated[str | None, text_option("When it was said, if not now.", "TIME")]
-Text = Annotated[str | None, typer.Argument(help="The text; by default, stdin.", metavar="TEXT")]
+Text = Annotated[
+    list[str] | None, typer.Argument(help="The text; by default, stdin.", metavar="TEXT")
+]
 
 _FILTERS = {
-    "since": Annotated[str | None, text_option("From this date or time on.", "TIME", "Filters")],
-    "until": Annotated[str | None, text_option("Up to this date or time.", "TIME", "Filters")],
-    "conversation": Annotated[str | None, text_option("In this conversation.", "ID", "Filters")],
-    "role": Annotated[str | None, text_option("Such as user or assistant.", "ROLE", "Filters")],
-    "speaker": Annotated[str | None, text_option("Said by this speaker.", "NAME", "Filters")],
-    "agent": Annotated[str | None, text_option("Such as claude or codex.", "NAME", "Filters")],
-    "kind": Annotated[str | None, text_option("Such as turn or note.", "KIND", "Filters")],
+    "since": Annotated[str | None, text_option("From this date or time on.", "TIME")],
+    "until": Annotated[str | None, text_option("Up to this date or time.", "TIME")],
+    "conversation": Annotated[str | None, text_option("In this conversation.", "ID")],
+    "role": Annotated[str | None, text_option("Such as user or assistant.", "ROLE")],
+    "speaker": Annotated[str | None, text_option("Said by this speaker.", "NAME")],
+    "agent": Annotated[str | None, text_option("Such as claude or codex.", "NAME")],
+    "kind": Annotated[str | None, text_option("Such as turn or note.", "KIND")],
     "tags": Annotated[
         list[str] | None,
-        typer.Option("--tag", help="With this tag.", metavar="TAG", rich_help_panel="Filters"),
+        typer.Option("--tag", help="With this tag.", metavar="TAG"),
     ],
     "all_projects": Annotated[
         bool | None,
-        typer.Option("--all-projects", "-a", help="In every project.", rich_help_panel="Filters"),
+        typer.Option("--all-projects", "-a", help="In every project."),
     ],
 }
 

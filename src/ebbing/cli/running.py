@@ -1,6 +1,5 @@
 """Commands that look after a running install."""
 
-from collections import deque
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -42,7 +41,8 @@ def _status(found: "Status") -> None:
         ]
     rows += [(host.title, _host(host)) for host in found.hosts]
     missing = ("not downloaded, so recall goes by words alone; run `ebbing setup`", "yellow")
-    rows.append(("Model", found.model if found.model_ready else missing))
+    if not found.error:
+        rows.append(("Model", found.model if found.model_ready else missing))
     rows.append(("Daemon", _daemon_line(found.daemon)))
     if found.spooled:
         rows.append(("Spool", (f"{counted(found.spooled, 'event')} waiting", "yellow")))
@@ -71,7 +71,7 @@ def _host(host: "HostStatus") -> Styled:
 
 def _daemon_line(running: Json | None) -> str:
     if running is None:
-        return "not running; it starts when needed"
+        return "not up; it starts when needed"
     return f"running, pid {running['pid']}, started {ago(running['since'])}"
 
 
@@ -180,7 +180,7 @@ def logs(
 ) -> None:
     """Print the end of the daemon's log. It holds no memory text."""
     text = shell.home.log.read_text("utf-8", "replace") if shell.home.log.exists() else ""
-    last = list(deque(text.splitlines(), lines))
+    last = text.splitlines()[-lines:]
     shell.answer({"lines": last}, lambda _: say("\n".join(last) or "The log is empty."))
 
 
@@ -195,5 +195,5 @@ def _daemon(shell: Shell) -> None:
 
 
 config, daemon = group(_config), group(_daemon)
-add_commands(config, None, list_, get, set_, unset)
-add_commands(daemon, None, start, stop, restart, status_, logs)
+add_commands(config, list_, get, set_, unset)
+add_commands(daemon, start, stop, restart, status_, logs)

@@ -23,7 +23,7 @@ Command = Callable[..., None]
 
 
 def _common(name: str, kind: Any, flags: str, about: str, **more: Any) -> inspect.Parameter:
-    option = typer.Option(*flags.split(), help=about, rich_help_panel="Common options", **more)
+    option = typer.Option(*flags.split(), help=about, **more)
     default = False if kind is bool else None
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option]
@@ -32,8 +32,8 @@ def _common(name: str, kind: Any, flags: str, about: str, **more: Any) -> inspec
 
 _COMMON = (
     _common("as_json", bool, "--json", "Print exact JSON."),
-    _common("project", str | None, "--project -p", "Not this folder's project.", metavar="NAME"),
-    _common("home", Path | None, "--home", "Not EBBING_HOME or ~/.ebbing.", metavar="FOLDER"),
+    _common("project", str | None, "--project -p", "Instead of this folder's.", metavar="NAME"),
+    _common("home", Path | None, "--home", "Instead of ~/.ebbing.", metavar="FOLDER"),
     _common("yes", bool, "--yes -y", "Don't ask."),
 )
 
@@ -112,15 +112,15 @@ def group(default: Command) -> typer.Typer:
     app = typer.Typer(
         add_completion=False,
         pretty_exceptions_enable=False,
-        rich_markup_mode="markdown",
-        context_settings={"help_option_names": ["-h", "--help"]},
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     app.callback(invoke_without_command=True)(_with_common_options(default))
     return app
 
 
-def add_commands(app: typer.Typer, panel: str | None, *functions: Command) -> None:
+def add_commands(app: typer.Typer, *functions: Command) -> None:
     """Add commands under their functions' names."""
     for function in functions:
         name = function.__name__.strip("_")
-        app.command(name, rich_help_panel=panel)(_with_common_options(function))
+        app.command(name)(_with_common_options(function))

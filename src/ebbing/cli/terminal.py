@@ -5,6 +5,7 @@ import json
 import os
 import re
 import sys
+import textwrap
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -38,11 +39,11 @@ def argument_text(argument: str) -> str:
         return argument
 
 
-def given_text(argument: str | None) -> str:
-    """Return a text argument or, for none or "-", what is piped in."""
-    if argument not in (None, "-"):
-        return argument_text(argument or "")
-    if argument is None and sys.stdin.isatty():
+def given_text(words: list[str] | None) -> str:
+    """Return the arguments as one text or, for none or "-", what is piped in."""
+    if words and words != ["-"]:
+        return argument_text(" ".join(words))
+    if not words and sys.stdin.isatty():
         raise InputError("There is no text. Give it in quotes, or pipe it in.")
     piped = sys.stdin.buffer.read()
     try:
@@ -92,8 +93,20 @@ def table(rows: list[tuple[Styled, ...]]) -> None:
             (text + " " * (width + 2 - cell_len(text)), style)
             for (text, style), width in zip(row[:-1], widths, strict=False)
         ]
-        first, *rest = [*padded, row[-1]]
-        say((first[0], first[1] or "bold"), *rest)
+        indent, (text, style) = sum(cell_len(text) for text, _ in padded), row[-1]
+        first, *more = wrapped(text, indent)
+        head, *rest = [*padded, (first, style)]
+        say((head[0], head[1] or "bold"), *rest)
+        for line in more:
+            say(" " * indent, (line, style))
+
+
+def wrapped(line: str, indent: int) -> list[str]:
+    """Break a line between words to fit a terminal. In a pipe it stays whole."""
+    width = min(console().width, 110) - indent
+    if not console().is_terminal or width < 20:
+        return [line]
+    return textwrap.wrap(line, width, break_long_words=False, break_on_hyphens=False) or [""]
 
 
 def fail(message: str) -> int:

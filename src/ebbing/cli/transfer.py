@@ -19,7 +19,7 @@ Paths = Annotated[
 
 
 def import_(shell: Shell, paths: Paths = None) -> None:
-    """Bring in your assistants' past conversations, or the given files. Safe to stop and repeat."""
+    """Bring in past conversations, or the given files. Safe to stop and repeat."""
     from ebbing.api.importing import import_files, past_transcripts
 
     client = shell.connect(folder=None, source="import")
@@ -53,14 +53,14 @@ def _imported(tally: Tally) -> None:
     for count, noun, fate in (
         (tally.known, "record", "stored before"),
         (tally.withheld, "turn", "left out as paused, excluded, forgotten or empty"),
-        (tally.unreadable, "line", "not readable"),
+        (tally.unreadable, "line", f"cut short or damaged, in {', '.join(tally.damaged[:3])}"),
     ):
         if count:
             say((f"{counted(count, noun)} {fate}.", "dim"))
 
 
 def export(shell: Shell) -> None:
-    """Print all memories as JSON Lines, in plain text: of every project, unless one is named."""
+    """Print memories as JSON Lines. It is plain text, of every project unless one is named."""
     from ebbing.api.memory import Verbs
 
     shell.client.reach_daemon()

@@ -28,7 +28,7 @@ class Settings:
     """Every setting, with its default."""
 
     prompt_packs: bool = _setting(True, "Add fitting memories to each prompt.")
-    start_packs: bool = _setting(True, "Add pinned and latest memories when a conversation starts.")
+    start_packs: bool = _setting(True, "Add pinned memories when a conversation starts.")
     pack_tokens: int = _setting(700, "Most tokens in a prompt's pack (a token is 4 bytes).", 100)
     pack_items: int = _setting(5, "Most records in a prompt's pack.", 1)
     opt_in: bool = _setting(False, "Capture and inject only where `project include` was run.")
@@ -75,14 +75,20 @@ def read_config(home: Home) -> Mapping[str, object]:
 @lru_cache(maxsize=8)
 def _parse_config(path: Path, content: bytes) -> Mapping[str, object]:
     try:
-        return tomllib.loads(decode(content)[0].removeprefix("\ufeff"))
+        written = tomllib.loads(decode(content)[0].removeprefix("\ufeff"))
     except ValueError as error:
         raise SettingsError(f"{path} is not valid TOML ({error}). Fix it or delete it.") from None
+    return {spelling(name): value for name, value in written.items()}
+
+
+def spelling(name: str) -> str:
+    """Return a setting's name in its one spelling."""
+    return name.lower().replace("-", "_")
 
 
 def check_name(name: str) -> str:
     """Return a setting's name in its one spelling, or say which was probably meant."""
-    spelled = name.lower().replace("-", "_")
+    spelled = spelling(name)
     if spelled in FIELDS:
         return spelled
     close = get_close_matches(spelled, FIELDS, n=1)

@@ -12,6 +12,7 @@ class Tally:
     known: int = 0  # stored before
     withheld: int = 0  # paused, excluded, forgotten or empty
     unreadable: int = 0  # lines
+    damaged: list[str] = field(default_factory=list)  # the files that hold those lines
     failures: list[str] = field(default_factory=list)  # one line for each file that was left
 
     def add(self, other: "Tally") -> None:

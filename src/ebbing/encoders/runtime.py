@@ -19,7 +19,6 @@ def open_session(path: Path) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
-    options.enable_cpu_mem_arena = False  # an arena keeps the memory of its largest batch for good
     return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
 
 

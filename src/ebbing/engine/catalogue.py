@@ -23,7 +23,7 @@ def all_projects(context: Context) -> list[Project]:
             aliases=tuple(
                 text.removesuffix("/.git")
                 for kind, text in projects.aliases_of(project)
-                if kind != "root" and text != name
+                if kind not in ("root", "worktree") and text != name
             ),
             rule=projects.rule(project),
             records=sum(counts.get(member, 0) for member in projects.members(project)),

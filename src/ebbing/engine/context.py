@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from ebbing.core import settings
@@ -40,11 +41,8 @@ class Engine:
         self._indexes: dict[str, Index] = {}
 
     def context(self, caller: Caller) -> "Context":
-        """Begin a request, with the settings as they are now."""
-        try:
-            return Context(self, caller, settings.load(self.home, caller.overrides))
-        except OSError as error:
-            raise from_os_error(error) from error
+        """Begin a request."""
+        return Context(self, caller)
 
     def index(self, user: str) -> Index:
         """Return the user's index, which loads on first use."""
@@ -57,13 +55,20 @@ class Engine:
         self._indexes.clear()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Context:
     """One request: who asks, under which settings, of which home."""
 
     engine: Engine
     caller: Caller
-    settings: Settings
+
+    @cached_property
+    def settings(self) -> Settings:
+        """Read on first use, so that a mistake in them does not stop a pause or an export."""
+        try:
+            return settings.load(self.engine.home, self.caller.overrides)
+        except OSError as error:
+            raise from_os_error(error) from error
 
     def calling_as(self, **differences: Any) -> "Context":
         """Return this context with some of the caller's fields changed."""

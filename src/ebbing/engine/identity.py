@@ -6,7 +6,7 @@ from pathlib import Path
 from ebbing.core.caller import Caller
 from ebbing.core.ids import derived_id, random_id
 from ebbing.engine.context import Context
-from ebbing.sources.git import Repository, repository_of, root_commit
+from ebbing.sources.git import Repository, lacks_commits, repository_of, root_commit, worktrees
 from ebbing.store.projects import Alias, Projects, add_aliases, set_name
 from ebbing.text.scrub import well_formed
 
@@ -20,11 +20,14 @@ def find_project(projects: Projects, caller: Caller) -> str | None:
     folder = _real(caller.folder)
     if repository := repository_of(folder):
         return _find_repository(projects, repository)
-    found = enclosing_projects(projects, caller)
-    if not os.path.isdir(folder):
-        gone = (_alias("git", path / ".git") for path in (folder, *folder.parents))
-        found = [projects.aliases[alias] for alias in gone if alias in projects.aliases] + found
-    return next(iter(found), None)
+    # A folder that is gone may have been in a repository or one of its worktrees.
+    is_gone = not os.path.isdir(folder)
+    for path in (folder, *folder.parents):
+        former = (_alias("git", path / ".git"), _alias("worktree", path)) if is_gone else ()
+        for alias in (_alias("folder", path), *former):
+            if alias in projects.aliases:
+                return projects.aliases[alias]
+    return None
 
 
 def is_in_a_project(caller: Caller) -> bool:
@@ -33,12 +36,20 @@ def is_in_a_project(caller: Caller) -> bool:
 
 
 def enclosing_projects(projects: Projects, caller: Caller) -> list[str]:
-    """Return the plain folders made projects by the user that hold the caller's, nearest first."""
+    """Return the projects whose folders hold the caller's, nearest first."""
     if caller.folder is None or caller.project is not None:
         return []
     folder = _real(caller.folder)
-    found = (projects.aliases.get(_alias("folder", path)) for path in (folder, *folder.parents))
-    return [project for project in found if project]
+    return [
+        projects.aliases[alias]
+        for path in (folder, *folder.parents)
+        for alias in (
+            _alias("folder", path),
+            _alias("git", path / ".git"),
+            _alias("worktree", path),
+        )
+        if alias in projects.aliases
+    ]
 
 
 def enter_project(context: Context, *, any_folder: bool = False) -> str | None:
@@ -94,11 +105,10 @@ def _has_other_remote(projects: Projects, project: str, repository: Repository) 
 
 def _was_replaced(projects: Projects, project: str, repository: Repository) -> bool:
     """Tell whether another repository now lies where the project's did."""
-    roots = projects.aliases_of(project, "root")
-    if not roots or not _has_other_remote(projects, project, repository):
+    roots = [root for _, root in projects.aliases_of(project, "root")]
+    if not roots or ("remote", repository.remote) in projects.aliases_of(project, "remote"):
         return False
-    root = root_commit(repository)
-    return root is not None and ("root", root) not in roots
+    return lacks_commits(repository, roots)
 
 
 def _moved_here(projects: Projects, repository: Repository) -> str | None:
@@ -129,11 +139,11 @@ def _aliases_here(
         # A folder that is gone may have been a repository, so its turns must not become global.
         is_gone = project is None and not os.path.isdir(folder)
         return [_alias("git", folder / ".git")] if is_gone else []
-    has_root = project and projects.aliases_of(project, "root")
     found = (
         _alias("remote", repository.remote),
         _alias("git", repository.common),
-        _alias("root", None if has_root else root_commit(repository)),
+        _alias("root", root_commit(repository)),
+        *(_alias("worktree", path) for path in worktrees(repository)),
     )
     return [alias for alias in found if alias[1] and _is_new(projects, alias, project)]
 
@@ -141,7 +151,7 @@ def _aliases_here(
 def _is_new(projects: Projects, alias: Alias, project: str | None) -> bool:
     """A folder goes to the repository that is in it now; any other alias stays with its first."""
     owner = projects.aliases.get(alias)
-    if owner is None or alias[0] != "git":
+    if owner is None or alias[0] not in ("git", "worktree"):
         return owner is None
     return project is None or projects.current(owner) != projects.current(project)
 

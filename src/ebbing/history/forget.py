@@ -18,6 +18,15 @@ from ebbing.store.formats import delete_migration_backups
 from ebbing.store.projects import Projects
 
 _ATTEMPTS = 50
+_WITH_CORRECTIONS = """
+    WITH RECURSIVE chosen (row, id) AS (
+        SELECT row, id FROM records WHERE row IN (SELECT value FROM json_each(?))
+        UNION SELECT r.row, r.id FROM chosen
+        JOIN links l ON l.target = chosen.id AND l.type = 'supersedes'
+        JOIN records r ON r.id = l.source JOIN changes c ON c.seq = r.change
+        WHERE c.operation = 'correct')
+    SELECT row FROM chosen
+"""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -58,6 +67,8 @@ def _selected(context: Context, connection: Connection, selection: Selection) ->
         chosen = [records.find(connection, user, prefix) for prefix in selection.ids]
     else:
         chosen = _matching(context, connection, selection)
+    if selection.conversation is not None:
+        chosen = column(connection, _WITH_CORRECTIONS, json.dumps(chosen))
     query = """SELECT id, meta ->> 'revision_of' FROM records
                WHERE row IN (SELECT value FROM json_each(?)) ORDER BY at, row"""
     ids = []

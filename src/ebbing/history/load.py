@@ -57,7 +57,7 @@ class _Line(BaseModel):
     valence: float | None = None
     tags: tuple[str, ...] = ()
     meta: dict[str, Any] = {}
-    project_aliases: list[tuple[str, str]] = []
+    project_aliases: list[tuple[str, Annotated[str, Field(pattern=r"^[^-]")]]] = []
     links: list[_Link] = []
     marks: dict[str, int | float | str | None] = {}
 

@@ -94,9 +94,6 @@ def _latest_wording(connection: Connection, user: str, record_id: str) -> Record
 
 def _draft(context: Context, text: str, at: datetime, tags: Sequence[str]) -> Draft:
     caller = context.caller
-    # The user's own deliberate note is kept even while paused; an assistant's is not.
-    if caller.trust != "user" and (refusal := Consent.of(context).refusal(None)):
-        raise InputError(_REFUSALS[refusal])
     draft = Draft(
         id=caller.write_id or random_id(),
         kind="note",
@@ -106,6 +103,8 @@ def _draft(context: Context, text: str, at: datetime, tags: Sequence[str]) -> Dr
         trust=caller.trust,
         agent=caller.agent,
         role="user" if caller.trust == "user" else "assistant",
+        # The user's own deliberate note is kept even while paused; an assistant's is not.
+        conversation=None if caller.trust == "user" else _permitted_conversation(context),
         source=caller.source,
         tags=tuple(dict.fromkeys(tags)),
     )
@@ -113,6 +112,16 @@ def _draft(context: Context, text: str, at: datetime, tags: Sequence[str]) -> Dr
     if not draft.text.strip():
         raise InputError("There is nothing to store. Give some text.")
     return draft
+
+
+def _permitted_conversation(context: Context) -> str | None:
+    """A tool call does not name its conversation, so any that is mid-turn may be the one."""
+    possible = context.engine.usage.being_answered(context.caller.user, context.caller.agent)
+    consent = Consent.of(context)
+    for conversation in (None, *possible):
+        if refusal := consent.refusal(conversation):
+            raise InputError(_REFUSALS[refusal])
+    return possible[0] if len(possible) == 1 else None
 
 
 def _is_unwritten(change: Change, draft: Draft) -> bool:

@@ -3,8 +3,10 @@
 import os
 import re
 import subprocess
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -15,7 +17,7 @@ _too_long: set[Path] = set()  # histories that git could not walk in time
 
 @dataclass(frozen=True, slots=True)
 class Repository:
-    """A repository, the same from each of its subfolders and worktrees."""
+    """A repository, the same from each of its subfolders, worktrees and submodules."""
 
     common: Path  # git's common folder
     remote: str | None = None  # host and path
@@ -43,7 +45,8 @@ def _common_folder(entry: Path) -> Path | None:
         return None
     if (entry / "commondir").exists():
         entry /= _read(entry / "commondir").strip()
-    return entry.resolve()
+    # A submodule's folder lies within its parent's, and it counts as part of that repository.
+    return Path(re.sub(r"(?<=/\.git)/(?:worktrees/[^/]+/)?modules/.*", "", str(entry.resolve())))
 
 
 def _read(path: Path) -> str:
@@ -77,20 +80,38 @@ def remote_name(url: str) -> str | None:
 
 def root_commit(repository: Repository) -> str | None:
     """Return the repository's first commit, if it has one and git can tell in good time."""
-    if repository.common in _too_long:
+    return _ask(repository, "rev-list", "--max-parents=0", "--first-parent", "HEAD") or None
+
+
+def lacks_commits(repository: Repository, commits: Iterable[str]) -> bool:
+    """Tell whether git is sure that the repository has none of these commits."""
+    return _ask(repository, "rev-list", "--no-walk", "--ignore-missing", *commits) == ""
+
+
+def worktrees(repository: Repository) -> list[Path]:
+    """Return the folders of the repository's other worktrees."""
+    found = []
+    for pointer in repository.common.glob("worktrees/*/gitdir"):
+        with suppress(OSError):
+            found.append((pointer.parent / _read(pointer).strip()).resolve().parent)
+    return found
+
+
+def _ask(repository: Repository, *arguments: str) -> str | None:
+    # Any commit touches git's folder, so an answer holds until that changes.
+    with suppress(OSError):
+        return _run(repository.common, repository.common.stat().st_ctime_ns, arguments)
+    return None
+
+
+@lru_cache(maxsize=256)
+def _run(common: Path, _changed: int, arguments: tuple[str, ...]) -> str | None:
+    if common in _too_long:
         return None
-    command = ["git", f"--git-dir={repository.common}", "rev-list", "--max-parents=0"]
+    command = ["git", f"--git-dir={common}", *arguments]
     try:
-        found = subprocess.run(
-            [*command, "--first-parent", "HEAD"],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=0.5,
-            check=True,
-        )
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=0.5)
     except subprocess.TimeoutExpired:
-        _too_long.add(repository.common)
+        _too_long.add(common)
         return None
-    except (OSError, subprocess.CalledProcessError):
-        return None
-    return found.stdout.decode().strip() or None
+    return done.stdout.decode().strip() if done.returncode == 0 else None

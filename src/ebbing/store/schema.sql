@@ -86,7 +86,7 @@ CREATE TABLE aliases (
     row INTEGER PRIMARY KEY AUTOINCREMENT,
     change INTEGER NOT NULL,
     user TEXT NOT NULL,
-    kind TEXT NOT NULL,  -- name, remote, root, git or folder
+    kind TEXT NOT NULL,  -- name, remote, root, git, worktree or folder
     value TEXT NOT NULL,
     project TEXT NOT NULL
 ) STRICT;

@@ -22,11 +22,11 @@ _SCHEMA = """
         user TEXT, conversation TEXT, record TEXT, at INTEGER,
         PRIMARY KEY (user, conversation, record)) WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS conversations (
-        user TEXT, conversation TEXT, active INTEGER, compacted INTEGER,
+        user TEXT, conversation TEXT, active INTEGER, compacted INTEGER, answering TEXT,
         PRIMARY KEY (user, conversation)) WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS latest (event TEXT PRIMARY KEY, at INTEGER) WITHOUT ROWID;
 """
-_KEPT_FOR = 90 * clock.DAY
+_KEPT_FOR, _LONGEST_TURN = 90 * clock.DAY, clock.DAY // 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,17 +73,24 @@ class Usage:
         """Note that the host has dropped a conversation's context."""
         self._write(
             """DELETE FROM served WHERE user = ? AND conversation = ?;
-               INSERT OR REPLACE INTO conversations VALUES (?, ?, ?, ?)""",
+               INSERT INTO conversations VALUES (?, ?, ?, ?, NULL)
+               ON CONFLICT DO UPDATE SET compacted = excluded.compacted""",
             [(user, conversation, user, conversation, _now(), _now())],
         )
 
-    def note_active(self, user: str, conversation: str) -> None:
-        """Note that a host reported on a conversation just now."""
+    def note_active(self, user: str, conversation: str, answering: str | None) -> None:
+        """Note that a host reported on a conversation, and which agent is now answering in it."""
         self._write(
-            """INSERT INTO conversations VALUES (?, ?, ?, NULL)
-               ON CONFLICT DO UPDATE SET active = excluded.active""",
-            [(user, conversation, _now())],
+            """INSERT INTO conversations VALUES (?, ?, ?, NULL, ?)
+               ON CONFLICT DO UPDATE SET (active, answering) = (excluded.active, ?4)""",
+            [(user, conversation, _now(), answering)],
         )
+
+    def being_answered(self, user: str, agent: str | None) -> list[str]:
+        """Return the conversations in which an agent is between a prompt and its reply."""
+        query = """SELECT conversation FROM conversations
+                   WHERE user = ? AND answering = coalesce(?, answering) AND active > ?"""
+        return [row[0] for row in self._read(query, user, agent, _now() - _LONGEST_TURN)]
 
     def last_active(self, user: str) -> str | None:
         """Return the conversation that a host reported on last."""

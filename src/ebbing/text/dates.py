@@ -42,6 +42,12 @@ def days_meant(cue: str, today: date) -> list[Days]:
     return found
 
 
+def days_named(phrase: str, today: date) -> Days | None:
+    """Like `days_meant`, for a text that is one such phrase and nothing else."""
+    is_phrase = any(pattern.fullmatch(phrase.lower().strip()) for pattern, _ in _READERS)
+    return next(iter(days_meant(phrase, today)), None) if is_phrase else None
+
+
 def _iso_day(match: re.Match[str], _today: date) -> Days:
     day = date(int(match["year"]), int(match["month"]), int(match["day"]))
     return day, day

@@ -35,28 +35,40 @@ _PRIVATE_KEY = re.compile(
     r"(?:(?:(?!-----).)*+-----END [A-Z ]{0,40}-----|(?:(?:\s|\\n)*+[A-Za-z0-9+/=]{16,}+)*)",
     re.DOTALL,
 )
-_URL_PASSWORD = re.compile(r"://[^\s/:@]{0,100}:(?P<value>[^\s/]{1,200})@(?=[\w\[])")
+_URL_PASSWORD = re.compile(r"://[^\s/:@]{0,100}:(?!\d+[/?#])(?P<value>[^\s\"']{1,200})@(?=[\w\[])")
+_CURL_PASSWORD = re.compile(
+    r"\bcurl\b[^\n]{0,300}? (?:-u|--user) ['\"]?[^\s:]+:(?P<value>[^\s'\"]+)"
+)
 _AUTHORIZATION = re.compile(
     r"(?:\bBearer|\bauthorization[\"']?: *[\"']?(?:Basic|Token)) +(?P<value>[\w.~+/-]{16,}=*)",
     re.IGNORECASE | re.ASCII,
 )
+_NAME = (
+    r"(?P<password>pass(?:word|wd|phrase)|_pass|_pwd)"
+    r"|secret(?:_key_base)?|token|(?:api|access|secret|private|account)[ _-]?key"
+)
 _ASSIGNMENT = re.compile(
-    r"(?P<name>pass(?:word|wd|phrase)|secret|token|(?:api|access|secret|private|account)[ _-]?key)"
-    r"(?:[\"']?[ \t]{0,8}(?:=>|:=|[:=])[ \t]{0,8}|(?P<spoken> is:? ))"
-    r"(?:(?P<quote>[\"'`])(?P<quoted>[^\n\"'`]{6,}+)(?P=quote)|(?P<value>[^\s\"'`,;]{6,}+))",
+    rf"(?P<flag>--)?(?:{_NAME})"
+    r"(?:[\\\"'*]{0,3}[ \t]{0,8}(?:=>|:=|[:=])(?:\*\*)?[ \t]{0,8}"
+    r"|(?P<spoken> is:? )|(?(flag) |(?!)))"
+    r"(?:(?P<quote>\\?[\"'`])(?P<quoted>(?:(?!(?P=quote))[^\n]){6,500}+)(?P=quote)"
+    r"|(?P<value>[^\s\"'`]{6,}+))",
     re.IGNORECASE,
 )
-# What stands for a secret and is none: a variable, a template, a call, a path or a mask.
+# What stands for a secret and is none: a template, a variable, a path, a mask, a call, a constant.
 _STAND_IN = re.compile(
-    r"^(?:[<{%\[]|\$[{(A-Z_]|[~.]?/[\w.-]+/|\w+://|\*+$|x+$|\.{3})|^[\w.]+[(\[]|^[A-Z]+(?:_[A-Z0-9]+)+$"
+    r"[<{%\[(-]|\$[{(]|\$\w+$|[~.]?/[\w.-]+/|\w+://|(?:\*+|x+|\.{3})$"
+    r"|(?:[a-z_][\w.]*|[A-Z][A-Za-z]*\.[\w.]*)[(\[]|[A-Z]+(?:_[A-Z0-9]+)+$"
 )
+# Short words joined by dots, dashes or underscores, as in an attribute or a resource's name.
+_WORDS = re.compile(r"(?:[A-Za-z]+\d{0,3}(?:[A-Z]?[a-z]+)?(?:[._-]|$)){2,}+$")
 _SHORTEST_TOKEN = 12
 
 
 def remove_secrets(text: str) -> str:
     """Replace each credential with a visible mark. Hashes, UUIDs and variable names stay."""
     text = _TOKEN.sub(MARK, _PRIVATE_KEY.sub(MARK, text))
-    text = _URL_PASSWORD.sub(_mask_url_password, text)
+    text = _CURL_PASSWORD.sub(_mask_password, _URL_PASSWORD.sub(_mask_password, text))
     text = _AUTHORIZATION.sub(_mask_authorization, text)
     return _ASSIGNMENT.sub(_mask_assignment, text)
 
@@ -66,8 +78,8 @@ def _mask(match: re.Match[str], group: str, length: int | None = None) -> str:
     return match[0][:start] + MARK + match[0][start + (length or len(match[group])) :]
 
 
-def _mask_url_password(match: re.Match[str]) -> str:
-    return match[0] if _STAND_IN.search(match["value"]) else _mask(match, "value")
+def _mask_password(match: re.Match[str]) -> str:
+    return match[0] if _STAND_IN.match(match["value"]) else _mask(match, "value")
 
 
 def _mask_authorization(match: re.Match[str]) -> str:
@@ -76,18 +88,29 @@ def _mask_authorization(match: re.Match[str]) -> str:
 
 
 def _mask_assignment(match: re.Match[str]) -> str:
-    is_password = match["name"].lower().startswith("pass")
     group = "quoted" if match["quoted"] else "value"
-    value = match[group] if match["quoted"] else match[group].rstrip(".)}?")
-    if not value or _STAND_IN.search(value):
+    value = match[group] if match["quoted"] else match[group].rstrip(".,;)}?")
+    if not value or _STAND_IN.match(value):
         return match[0]
-    if is_password:
-        # After "the password is" comes prose as often as a password: ask for a digit or a sign.
-        secret = bool(match["quoted"]) or bool(re.search(r"\d|[!@#$%^&*]", value))
-        secret = secret and not (match["spoken"] and re.fullmatch(r"[\w-]+-[a-z]+ed", value))
+    if match["password"]:
+        is_secret = bool(match["quoted"]) or _looks_like_password(match, value)
     else:
-        secret = len(value) >= _SHORTEST_TOKEN and " " not in value and _looks_random(value)
-    return _mask(match, group, len(value)) if secret else match[0]
+        is_opaque = " " not in value and not _WORDS.match(value) and _looks_random(value)
+        is_secret = len(value) >= _SHORTEST_TOKEN and is_opaque
+    return _mask(match, group, len(value)) if is_secret else match[0]
+
+
+def _looks_like_password(match: re.Match[str], value: str) -> bool:
+    """Without quotes, what follows the name is as often prose, a type or a variable."""
+    if match["password"].isupper() and match[0].endswith(f"={match['value']}"):
+        return True  # a line of an environment file
+    if match["spoken"]:
+        goes_on = re.match(r" [a-z]+ed\b", match.string[match.end() : match.end() + 20])
+        if goes_on or re.fullmatch(r"[\w-]+-[a-z]+ed", value):
+            return False  # "is base64 encoded", "is argon2-hashed"
+    elif value.isalpha() and len(value) > _SHORTEST_TOKEN:
+        return not re.search("pass|secret|cred", value, re.IGNORECASE)
+    return bool(re.search(r"[\d!@#$%^&*]", value)) and not ("." in value and _WORDS.match(value))
 
 
 def _looks_random(value: str) -> bool:

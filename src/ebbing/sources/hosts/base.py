@@ -98,5 +98,9 @@ class Host(ABC):
         """Return the edits that wire Ebbing in or, given None, take it out."""
 
     @abstractmethod
+    def obstacle(self) -> str | None:
+        """Say what in the host's own settings keeps its hooks from running, if anything."""
+
+    @abstractmethod
     def hook_command(self) -> str | None:
         """Return the command of Ebbing's prompt hook, if the host has one."""

@@ -1,7 +1,9 @@
 """Claude Code."""
 
 import os
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,6 +25,11 @@ _NOTICES = (
     "<ide_",
     "<bash-",
     "[Request interrupted by user",
+)
+_CUSTOM_COMMAND = re.compile(
+    r"<command-message>[^<]*</command-message>\s*<command-name>([^<]*)</command-name>\s*"
+    r"<command-args>(?!</)(.+)</command-args>",
+    re.DOTALL,
 )
 _TOOL_PREFIX = "mcp__ebbing__"
 
@@ -65,9 +72,9 @@ class ClaudeCode(Host):
         ]
         texts = [string(block, "text") for block in blocks if block.get("type") == "text"]
         spoken = [
-            text
-            for text in texts or [string(entry, "message", "content")]
-            if text and text.strip() and not (role == "user" and text.startswith(_NOTICES))
+            words
+            for text in texts or [string(entry, "message", "content") or ""]
+            if (words := _typed(text or "") if role == "user" else text) and words.strip()
         ]
         if not spoken:
             return None
@@ -92,8 +99,22 @@ class ClaudeCode(Host):
             Edit(state_folder / ".claude.json", "the MCP server", partial(_rewrite_state, wiring)),
         ]
 
+    def obstacle(self) -> str | None:
+        path = self.folder / "settings.json"
+        with suppress(OSError, ValueError):
+            if hooks.read_settings(path).get("disableAllHooks"):
+                return f"{self.title} runs no hooks. Remove `disableAllHooks` from {path}."
+        return None
+
     def hook_command(self) -> str | None:
         return hooks.wired_command(self.folder / "settings.json")
+
+
+def _typed(text: str) -> str:
+    """Return what the user typed: of a custom slash command, its name and arguments."""
+    if command := _CUSTOM_COMMAND.match(text):
+        return f"{command[1]} {command[2]}"
+    return "" if text.startswith(_NOTICES) else text
 
 
 def _is_unspoken(entry: Mapping[str, Any]) -> bool:
@@ -115,7 +136,8 @@ def _rewrite_settings(wiring: Wiring | None, text: str) -> str:
                 settings.append(keys, _TOOL_PREFIX + tool)
     else:
         for number, rule in reversed(list(enumerate(allowed))):
-            if str(rule).startswith(_TOOL_PREFIX):
+            # Set-up never approves `forget`, so that rule is the user's own.
+            if str(rule).startswith(_TOOL_PREFIX) and rule != _TOOL_PREFIX + "forget":
                 settings.remove((*keys, number))
     return settings.text
 

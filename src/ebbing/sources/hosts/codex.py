@@ -4,7 +4,10 @@ import hashlib
 import json
 import os
 import re
+import tomllib
 from collections.abc import Mapping, MutableMapping
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,6 +19,7 @@ from ebbing.sources.jsonc import Document
 from ebbing.sources.jsonl import dig, objects, string
 
 _ROLES = {"UserMessage": "user", "AgentMessage": "assistant"}
+_OLDER_ROLES = {"user_message": "user", "agent_message": "assistant"}
 _Table = MutableMapping[str, Any]
 
 
@@ -47,27 +51,24 @@ class Codex(Host):
         kind, payload = entry.get("type"), entry.get("payload")
         if kind == "session_meta":
             reading.conversation = string(payload, "id")
-            reading.ignored = string(payload, "thread_source") == "subagent"
+            reading.ignored = dig(payload, "thread_source") == "subagent" or bool(
+                dig(payload, "source", "subagent")
+            )
         if kind in ("session_meta", "turn_context"):
             reading.folder = string(payload, "cwd") or reading.folder
         if kind == "response_item" and (call := string(payload, "type") or "").endswith("_call"):
             name = string(payload, "name") or call.removesuffix("_call")
             reading.tools.append("__".join(filter(None, (string(payload, "namespace"), name))))
         # `response_item` rows repeat the speech, mixed with the host's notices and our own packs.
-        if kind != "event_msg" or dig(payload, "type") != "item_completed" or reading.ignored:
-            return None
-        role, key = _ROLES.get(string(payload, "item", "type") or ""), string(payload, "item", "id")
-        texts = [string(block, "text") for block in objects(payload, "item", "content")]
-        text = "\n\n".join(filter(None, texts))
-        if role is None or key is None or not text.strip():
+        said = _said(entry) if kind == "event_msg" and not reading.ignored else None
+        if said is None:
             return None
         conversation = reading.conversation or string(payload, "thread_id")
-        return Turn(
-            text,
-            role=role,
+        return replace(
+            said,
             conversation=conversation,
             # Item ids come from the model's provider, and some number them anew in each thread.
-            key=f"{conversation}:{key}",
+            key=f"{conversation}:{said.key}",
             at=string(entry, "timestamp"),
             tools=reading.take_tools(),
         )
@@ -84,8 +85,29 @@ class Codex(Host):
             ),
         ]
 
+    def obstacle(self) -> str | None:
+        path = self.folder / "config.toml"
+        with suppress(OSError, ValueError):
+            if dig(tomllib.loads(path.read_text("utf-8-sig")), "features", "hooks") is False:
+                return f"{self.title} runs no hooks. Remove `hooks = false` from {path}."
+        return None
+
     def hook_command(self) -> str | None:
         return hooks.wired_command(self.folder / "hooks.json")
+
+
+def _said(entry: Mapping[str, Any]) -> Turn | None:
+    """Read an event as speech. A file has one of two forms, and the older has no ids."""
+    payload = entry.get("payload")
+    kind = string(payload, "type") or ""
+    if kind == "item_completed":
+        role, key = _ROLES.get(string(payload, "item", "type") or ""), string(payload, "item", "id")
+        texts = [string(block, "text") for block in objects(payload, "item", "content")]
+    else:
+        role, key = _OLDER_ROLES.get(kind), f"{entry.get('timestamp')}:{kind}"
+        texts = [string(payload, "message")]
+    text = "\n\n".join(filter(None, texts))
+    return Turn(text, role=role, key=key) if role and key and text.strip() else None
 
 
 def _rewrite_hooks(wiring: Wiring | None, text: str) -> str:
