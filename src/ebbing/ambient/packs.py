@@ -1,39 +1,48 @@
 """Serving packs: only where the user allows it, and each record once a conversation."""
 
-from collections.abc import Callable
 from datetime import datetime
+from typing import Literal
 
 from ebbing.core import clock
+from ebbing.core.records import ServedPack
 from ebbing.engine.consent import Consent
 from ebbing.engine.context import Context
-from ebbing.recall import packs
+from ebbing.recall.opening import start_pack
+from ebbing.recall.packs import prompt_pack
 from ebbing.recall.quoting import Pack
 from ebbing.text.frame import remove_packs
+from ebbing.text.tokens import count_tokens
 
 
 def for_prompt(context: Context, prompt: str, conversation: str | None, now: datetime) -> str:
     """Return a prompt's pack, or "" if nothing fits."""
-    if not context.settings.prompt_packs:
+    if not context.settings.prompt_packs or Consent.of(context).refusal(conversation):
         return ""
-    prompt = remove_packs(prompt)
-    return _serve(
-        context, conversation, lambda: packs.prompt_pack(context, prompt, conversation, now)
-    )
+    pack = prompt_pack(context, remove_packs(prompt), conversation, now)
+    return _serve(context, "prompt", conversation, pack)
 
 
 def for_start(context: Context, conversation: str) -> str:
     """Return the pack that opens a conversation, or "" if there is nothing to say."""
-    if not context.settings.start_packs:
+    if not context.settings.start_packs or Consent.of(context).refusal(conversation):
         return ""
-    return _serve(
-        context, conversation, lambda: packs.start_pack(context, conversation, clock.now())
-    )
+    pack = start_pack(context, conversation, clock.now())
+    return pack.text and _serve(context, "start", conversation, pack)
 
 
-def _serve(context: Context, conversation: str | None, make: Callable[[], Pack]) -> str:
-    if Consent.of(context).refusal(conversation):
-        return ""
-    pack = make()
+def _serve(
+    context: Context, moment: Literal["start", "prompt"], conversation: str | None, pack: Pack
+) -> str:
+    usage, caller = context.engine.usage, context.caller
     if conversation is not None:
-        context.engine.usage.note_served(context.caller.user, conversation, pack.ids)
+        usage.note_served(caller.user, conversation, pack.ids)
+    served = ServedPack(
+        at=clock.now(),
+        moment=moment,
+        conversation=conversation,
+        agent=caller.agent,
+        tokens=count_tokens(pack.text),
+        items=list(pack.items),
+    )
+    usage.note_pack(caller.user, served)
     return pack.text

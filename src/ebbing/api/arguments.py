@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from numbers import Integral, Real
 from typing import Any
 
 from typing_extensions import TypedDict
@@ -22,6 +23,7 @@ class Filters(TypedDict, total=False):
 
     since: Moment | None
     until: Moment | None
+    project: str | None
     conversation: str | None
     role: str | None
     speaker: str | None
@@ -59,11 +61,18 @@ def labels(values: object, name: str) -> tuple[str, ...]:
     return tuple(label(value, name) for value in values)
 
 
-def limit(value: object) -> int:
-    """Check a count of results."""
-    if not isinstance(value, int) or isinstance(value, bool) or value < 1:
-        raise InputError("`limit` must be a whole number, at least 1.")
-    return min(value, 2**31)
+def whole(value: object, name: str, least: int = 1) -> int:
+    """Check a count."""
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
+        raise InputError(f"`{name}` must be a whole number, at least {least}.")
+    return min(int(value), 2**31)
+
+
+def share(value: object, name: str) -> float:
+    """Check a number from 0 to 1."""
+    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise InputError(f"`{name}` must be a number from 0 to 1.")
+    return float(value)
 
 
 def turns(values: object) -> list[Turn]:
@@ -102,7 +111,7 @@ def scope(filters: Mapping[str, Any], as_of: Moment | None = None) -> Scope:
         known = ", ".join(Filters.__annotations__)
         raise InputError(f"There is no option `{unknown[0]}`. The filters are: {known}.")
     since, until = period(filters.get("since"), filters.get("until"))
-    named = ("conversation", "role", "speaker", "agent", "kind")
+    named = ("project", "conversation", "role", "speaker", "agent", "kind")
     checked: dict[str, Any] = {name: optional_label(filters.get(name), name) for name in named}
     return Scope(
         since=since,

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, Self, Unpack
 
-from ebbing.ambient import packs
+from ebbing.ambient.packs import for_prompt
 from ebbing.api import arguments as check
 from ebbing.api.arguments import Filters
 from ebbing.api.operation import Operations, operation
+from ebbing.api.packs import Packs
 from ebbing.api.pauses import Pauses
 from ebbing.api.projects import Projects
 from ebbing.core import clock, settings
@@ -23,6 +24,7 @@ from ebbing.intake import notes, writer
 from ebbing.intake.turns import capture
 from ebbing.recall import listing, retrieve
 from ebbing.store import counts
+from ebbing.store.changes import MUTE, PIN
 from ebbing.text.scrub import well_formed
 
 _CATCH_UP_BATCHES = 8
@@ -40,6 +42,11 @@ class Verbs(Operations):
     def pauses(self) -> Pauses:
         """Stop and restart capture."""
         return Pauses(self._engine, self._caller)
+
+    @property
+    def packs(self) -> Packs:
+        """See what was injected, and what it cost."""
+        return Packs(self._engine, self._caller)
 
     @operation("write")
     def remember(
@@ -60,19 +67,38 @@ class Verbs(Operations):
         self,
         cue: str,
         *,
-        limit: int = 10,
+        limit: int | None = None,
         now: Moment | None = None,
         as_of: Moment | None = None,
+        tokens: int | None = None,
+        min_similarity: float | None = None,
+        around: int = 0,
         **filters: Unpack[Filters],
     ) -> RecallResult:
         """Return the records that best match a cue, by meaning and by words.
 
-        `now` is the clock and zone for words such as "last week". With `as_of`, the hits are what
-        had been said by then and still held.
+        Args:
+            cue: A question, a topic or a quotation.
+            limit: How many hits at most. By default the setting `recall_limit`, which is 10.
+            now: The clock and zone for recency, and for words such as "last week".
+            as_of: Return what had been said by this time, and still held.
+            tokens: A budget for the hits' texts. By default `recall_tokens`; 0 is none.
+            min_similarity: The least cosine. By default `recall_min_similarity`; 0 is none.
+            around: How many turns before and after each hit to return with it.
+            **filters: See `Filters`.
         """
-        cue, scope, limit = check.text(cue, "cue"), check.scope(filters, as_of), check.limit(limit)
+        cue, scope = check.text(cue, "cue"), check.scope(filters, as_of)
         when = clock.now() if now is None else clock.instant(now, "now")
-        return retrieve.recall(self._caught_up(), cue, when, scope, limit)
+        context = self._caught_up()
+        usual = context.settings
+        least = usual.recall_min_similarity if min_similarity is None else min_similarity
+        wanted = retrieve.Wanted(
+            limit=check.whole(usual.recall_limit if limit is None else limit, "limit"),
+            tokens=check.whole(usual.recall_tokens if tokens is None else tokens, "tokens", 0),
+            min_similarity=check.share(least, "min_similarity"),
+            around=check.whole(around, "around", 0),
+        )
+        return retrieve.recall(context, cue, when, scope, wanted)
 
     @operation("read")
     def pack(
@@ -85,18 +111,20 @@ class Verbs(Operations):
         prompt = check.text(prompt, "prompt")
         conversation = check.optional_label(conversation, "conversation")
         when = clock.now() if now is None else clock.instant(now, "now")
-        return packs.for_prompt(self._caught_up(), prompt, conversation, when)
+        return for_prompt(self._caught_up(), prompt, conversation, when)
 
     @operation("read")
     def search(self, words: str, *, limit: int = 20, **filters: Unpack[Filters]) -> list[Record]:
         """Return the records with all of these words and "quoted phrases", newest first."""
         words = well_formed(check.text(words, "words"))
-        return listing.search(self._context(), words, check.scope(filters), check.limit(limit))
+        return listing.search(
+            self._context(), words, check.scope(filters), check.whole(limit, "limit")
+        )
 
     @operation("read")
     def recent(self, *, limit: int = 20, **filters: Unpack[Filters]) -> list[Record]:
         """Return the latest records, newest first."""
-        return listing.recent(self._context(), check.scope(filters), check.limit(limit))
+        return listing.recent(self._context(), check.scope(filters), check.whole(limit, "limit"))
 
     @operation("read")
     def get(self, id: str) -> Record:
@@ -113,7 +141,12 @@ class Verbs(Operations):
     @operation("write")
     def pin(self, id: str, *, pinned: bool = True) -> Record:
         """Put a record in the pack that starts each conversation, or take it out."""
-        return notes.set_pinned(self._context(), id, bool(pinned))
+        return notes.set_mark(self._context(), id, PIN, bool(pinned))
+
+    @operation("write")
+    def mute(self, id: str, *, muted: bool = True) -> Record:
+        """Keep a record out of every pack, or let it back in. `recall` still finds it."""
+        return notes.set_mark(self._context(), id, MUTE, bool(muted))
 
     @operation("destroy")
     def forget(

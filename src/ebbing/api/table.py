@@ -8,6 +8,7 @@ from pydantic import ValidationError, validate_call
 
 from ebbing.api.memory import Verbs
 from ebbing.api.operation import ACCESS, Access, Operations
+from ebbing.api.packs import Packs
 from ebbing.api.pauses import Pauses
 from ebbing.api.projects import Projects
 from ebbing.core.caller import Caller
@@ -15,7 +16,12 @@ from ebbing.core.errors import InputError, NotFoundError
 from ebbing.core.plain import to_plain
 from ebbing.engine.context import Engine
 
-_GROUPS: dict[str, type[Operations]] = {"": Verbs, "projects.": Projects, "pauses.": Pauses}
+_GROUPS: dict[str, type[Operations]] = {
+    "": Verbs,
+    "projects.": Projects,
+    "pauses.": Pauses,
+    "packs.": Packs,
+}
 
 OPERATIONS: dict[str, tuple[type[Operations], Callable[..., object]]] = {
     prefix + name: (group, method)

@@ -51,6 +51,7 @@ class Record:
     tags: tuple[str, ...] = ()
     tools: tuple[str, ...] = ()
     pinned: bool = False
+    muted: bool = False
     state: State = "stored"
 
 
@@ -58,12 +59,16 @@ class Record:
 class Hit(Record):
     """A recalled record. The terms of `why` add up to `score`.
 
-    `span` holds the character offsets of the passage that matched best.
+    `span` holds the character offsets of the passage that matched best, and `similarity` its
+    cosine with the cue. `before` and `after` hold the turns around it, if they were asked for.
     """
 
     score: float
     why: Mapping[str, float]
     span: tuple[int, int]
+    similarity: float | None = None
+    before: tuple[Record, ...] = ()
+    after: tuple[Record, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -73,6 +78,42 @@ class RecallResult:
     hits: list[Hit] = field(default_factory=list)
     anti_hits: list[Hit] = field(default_factory=list)
     degraded: Degraded | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PackItem:
+    """One record in a pack: which passage of it, and why. `record` is read when it is shown."""
+
+    id: str
+    span: tuple[int, int]
+    why: Mapping[str, float]
+    record: Record | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ServedPack:
+    """A pack that was injected."""
+
+    at: datetime
+    moment: Literal["start", "prompt"]
+    conversation: str | None
+    agent: str | None
+    tokens: int
+    items: list[PackItem]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Ledger:
+    """What packs have cost since `since`. The saving is an estimate, made by `saving_formula`."""
+
+    since: datetime | None
+    prompts: int
+    silent: int
+    prompt_packs: int
+    start_packs: int
+    tokens: int
+    estimated_saving: int
+    saving_formula: str
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

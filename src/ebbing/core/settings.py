@@ -19,8 +19,8 @@ _TRUTH = dict.fromkeys(("true", "yes", "on", "1"), True)
 _TRUTH |= dict.fromkeys(("false", "no", "off", "0"), False)
 
 
-def _setting(default: Value, about: str, least: float = 0) -> Any:
-    return field(default=default, metadata={"about": about, "least": least})
+def _setting(default: Value, about: str, least: float = 0, most: float = 2**31) -> Any:
+    return field(default=default, metadata={"about": about, "range": (least, most)})
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,10 +28,15 @@ class Settings:
     """Every setting, with its default."""
 
     prompt_packs: bool = _setting(True, "Add fitting memories to each prompt.")
-    start_packs: bool = _setting(True, "Add pinned memories when a conversation starts.")
+    start_packs: bool = _setting(True, "Open with what is pinned, and where work stopped.")
     pack_tokens: int = _setting(700, "Most tokens in a prompt's pack (a token is 4 bytes).", 100)
     pack_items: int = _setting(5, "Most records in a prompt's pack.", 1)
     opt_in: bool = _setting(False, "Capture and inject only where `project include` was run.")
+    recall_limit: int = _setting(10, "Hits that a recall returns unless told otherwise.", 1)
+    recall_tokens: int = _setting(0, "A budget for the texts of a recall's hits. 0: none.")
+    recall_min_similarity: float = _setting(
+        0.0, "Least cosine of a recall's hits. 0: none.", most=1
+    )
     recall_slots: int = _setting(2, "Recalls that may run at once.", 1)
     recall_wait: float = _setting(0.25, "Seconds to wait for a slot before `recall_busy`.")
     downloads: bool = _setting(True, "Download a model that is not on disk yet.")
@@ -105,12 +110,12 @@ def parse(name: str, given: object, where: str) -> Value:
         if text.lower() not in _TRUTH:
             raise SettingsError(f"{where} must be true or false.")
         return _TRUTH[text.lower()]
-    least = setting.metadata["least"]
+    least, most = setting.metadata["range"]
     try:
         number = int(text) if setting.type is int else float(text)
     except ValueError:
         number = math.nan
-    if not least <= number < math.inf:
+    if not least <= number <= most:
         kind = "a whole number" if setting.type is int else "a number"
-        raise SettingsError(f"{where} must be {kind}, at least {least}.")
+        raise SettingsError(f"{where} must be {kind}, at least {least} and at most {most}.")
     return number

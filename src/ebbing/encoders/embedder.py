@@ -1,7 +1,9 @@
 """Turning text into vectors."""
 
+import os
 import threading
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +17,8 @@ from ebbing.core.settings import Settings
 from ebbing.encoders import files, runtime
 
 _MOST_TOKENS = 256
-_BATCH_TOKENS = 512
+_BATCH_TOKENS = 256
+_THREADS = min(os.cpu_count() or 1, 4)
 
 
 class Embedder:
@@ -38,7 +41,9 @@ class Embedder:
         """Return a unit vector for each text's first 256 tokens. Shape: (texts, width)."""
         tokens = [self._tokens(text) for text in texts]
         vectors = np.empty((len(texts), self.generation.width), np.float32)
-        for batch in _equal_lengths(tokens):
+        batches = list(_equal_lengths(tokens))
+
+        def run(batch: list[int]) -> None:
             ids = np.array([tokens[number] for number in batch], np.int64)
             inputs = {
                 "input_ids": ids,
@@ -46,8 +51,19 @@ class Embedder:
                 "token_type_ids": np.zeros_like(ids),
             }
             vectors[batch] = self._session.run(None, inputs)[0].mean(axis=1)
+
+        # One batch a core is faster than all cores on one batch, and leaves no thread spinning.
+        if len(batches) > 2:
+            with ThreadPoolExecutor(_THREADS) as pool:
+                list(pool.map(run, batches))
+        else:
+            list(map(run, batches))
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         return vectors
+
+    def knows(self, word: str) -> bool:
+        """Tell whether the model reads a word in one piece, as it does common ones."""
+        return len(self._tokens(word)) == len(self._tokens("a"))
 
     def _tokens(self, text: str) -> Sequence[int]:
         encoding = self._tokenizer.encode(
@@ -65,7 +81,7 @@ def _equal_lengths(tokens: Sequence[Sequence[int]]) -> Iterator[list[int]]:
     by_length: dict[int, list[int]] = {}
     for number, ids in enumerate(tokens):
         by_length.setdefault(len(ids), []).append(number)
-    for length, numbers in by_length.items():
+    for length, numbers in sorted(by_length.items(), reverse=True):
         size = max(1, _BATCH_TOKENS // length)
         yield from (numbers[start : start + size] for start in range(0, len(numbers), size))
 

@@ -13,6 +13,7 @@ from ebbing.core.home import Home
 from ebbing.core.sealing import Key
 from ebbing.core.settings import Settings
 from ebbing.encoders.embedder import Embedder, get_embedder
+from ebbing.engine.prompts import LastPrompts
 from ebbing.engine.slots import Slots
 from ebbing.store.changes import Change, change
 from ebbing.store.database import Connection
@@ -37,7 +38,7 @@ class Engine:
             self.usage = Usage(home, self.key)
         except OSError as error:
             raise from_os_error(error) from error
-        self.slots = Slots()
+        self.slots, self.prompts = Slots(), LastPrompts()
         self._indexes: dict[str, Index] = {}
 
     def context(self, caller: Caller) -> "Context":

@@ -13,7 +13,7 @@ from ebbing.engine.context import Context
 from ebbing.engine.identity import enter_project
 from ebbing.intake.writer import Writer, scrubbed
 from ebbing.store import erasure, records
-from ebbing.store.changes import PIN, SUPERSEDES, Change
+from ebbing.store.changes import MUTE, PIN, SUPERSEDES, Change
 from ebbing.store.database import Connection, value
 from ebbing.store.projects import Projects
 
@@ -70,12 +70,14 @@ def supersede(change: Change, new: str, old: Record) -> None:
         change.mark(new, PIN, True)
 
 
-def set_pinned(context: Context, record_id: str, pinned: bool) -> Record:
-    """Pin or unpin a record, or whatever has replaced it since."""
-    with context.change("pin") as change:
+def set_mark(context: Context, record_id: str, kind: str, on: bool) -> Record:
+    """Pin or mute a record, or whatever has replaced it since. Each undoes the other."""
+    with context.change(kind) as change:
         record = _latest_wording(change.connection, context.caller.user, record_id)
-        change.mark(record.id, PIN, pinned)
-    return replace(record, pinned=pinned)
+        change.mark(record.id, kind, on)
+        if on and (record.pinned or record.muted):
+            change.mark(record.id, MUTE if kind == PIN else PIN, False)
+        return read_record(change.connection, context.caller.user, record.id)
 
 
 def read_record(connection: Connection, user: str, record_id: str) -> Record:

@@ -10,9 +10,10 @@ from ebbing.engine.context import Context
 from ebbing.store import records, vectors
 from ebbing.store.changes import Change
 from ebbing.store.records import Part
-from ebbing.text.chunks import passages
+from ebbing.text import chunks
 from ebbing.text.scrub import scrub
-from ebbing.text.terms import terms
+from ebbing.text.terms import count_telling, terms
+from ebbing.text.traits import traits
 
 _BACKLOG_BATCH = 128
 
@@ -57,7 +58,7 @@ class Writer:
         """Store a draft. A part whose vector was not prepared gets one later."""
         cut = _cut(draft)
         parts = [
-            Part(field, start, stop, terms(text), text.rstrip().endswith(("?", "\uff1f")))
+            Part(field, start, stop, found := terms(text), count_telling(found), traits(text))
             for text, (field, start, stop) in cut
         ]
         rows = records.insert(change, draft, parts)
@@ -77,7 +78,7 @@ def _cut(draft: Draft) -> list[tuple[str, tuple[str, int, int]]]:
         (text[start:stop], (field, start, stop))
         for field, text in (("title", draft.title), ("text", draft.text))
         if text
-        for start, stop in passages(text)
+        for start, stop in chunks.parts(text)
     ]
 
 

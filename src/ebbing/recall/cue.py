@@ -1,46 +1,119 @@
 """A cue, read once into everything that ranking asks of it."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime, time
 
 from ebbing.core import clock
-from ebbing.core.arrays import Quantized
+from ebbing.core.arrays import Floats, Mask
 from ebbing.encoders.embedder import Embedder
-from ebbing.store.vectors import quantize
-from ebbing.text.dates import days_meant
+from ebbing.store.postings import encode
+from ebbing.store.snapshot import Snapshot
+from ebbing.text.asking import Asking, read_asking
+from ebbing.text.dates import days_meant, without_relative_days
 from ebbing.text.scrub import well_formed
-from ebbing.text.terms import telling_terms
+from ebbing.text.terms import is_function_word, stems, telling_terms, terms, words
+from ebbing.text.typos import one_slip_away
 
-# Of a long paste, people put the request at one end or the other.
-_END_CHARACTERS = 500
-_MOST_TERMS = 64
+MOST_TERMS = 64  # a record's share of them is kept as one 64-bit mask
+_END_CHARACTERS = 500  # of a long paste, people put the request at one end or the other
+_MOST_TYPOS = 3
+_ROLES = ("user", "assistant", "system", "human")  # speakers that are nobody's name
 
 
 @dataclass(frozen=True, slots=True)
 class Cue:
-    """What is asked, and when."""
+    """What is asked, of whom, and when."""
 
     text: str
     terms: list[str]
-    vector: Quantized | None
+    vector: Floats | None
+    asking: Asking
+    speakers: list[str]  # those it names, in its order
     now: int
     periods: list[tuple[int, int]]  # the times that it speaks of, first and last microsecond
 
 
-def read_cue(text: str, now: datetime, embedder: Embedder | None) -> Cue:
-    """Read a cue of any length. Its days follow the zone of `now`."""
+def shortened(text: str) -> str:
+    """Return the ends of a long text, as well-formed Unicode."""
     if len(text) > 2 * _END_CHARACTERS:
         text = f"{text[:_END_CHARACTERS]}\n{text[-_END_CHARACTERS:]}"
-    text = well_formed(text)
-    terms = telling_terms(text)
-    if len(terms) > _MOST_TERMS:
-        terms = terms[: _MOST_TERMS // 2] + terms[-_MOST_TERMS // 2 :]
-    periods = [
-        (
-            clock.to_micros(datetime.combine(first, time.min, now.tzinfo)),
-            clock.to_micros(datetime.combine(last, time.max, now.tzinfo)),
-        )
-        for first, last in days_meant(text, now.date())
+    return well_formed(text)
+
+
+def read_cue(
+    text: str, now: datetime, embedder: Embedder | None, snapshot: Snapshot, seen: Mask
+) -> Cue:
+    """Read a cue of any length. Its days follow the zone of `now`."""
+    text = shortened(text)
+    named = _speakers_named(text, snapshot, seen)
+    # People don't say their own names, so a name in the text points to the other speaker.
+    wording = _in_first_person(text, named)
+    wording = _respelled(
+        _or_else(without_relative_days(wording, now.date()), wording), embedder, snapshot
+    )
+    found = telling_terms(wording)
+    if len(found) > MOST_TERMS:
+        found = found[: MOST_TERMS // 2] + found[-MOST_TERMS // 2 :]
+    return Cue(
+        text=text,
+        terms=found,
+        vector=embedder.embed([wording])[0] if embedder and found else None,
+        asking=read_asking(text),
+        speakers=list(dict.fromkeys(speaker for each in named.values() for speaker in each)),
+        now=clock.to_micros(now),
+        periods=[
+            (
+                clock.to_micros(datetime.combine(first, time.min, now.tzinfo)),
+                clock.to_micros(datetime.combine(last, time.max, now.tzinfo)),
+            )
+            for first, last in days_meant(text, now.date())
+        ],
+    )
+
+
+def _speakers_named(text: str, snapshot: Snapshot, seen: Mask) -> dict[str, list[str]]:
+    """Return the speakers that each word of the cue names."""
+    speakers, by_word = snapshot.labels["speaker"], dict[str, list[str]]()
+    for speaker in filter(None, speakers.values):
+        for word in words(speaker.lower()):
+            if len(word) > 1 and word not in _ROLES:
+                by_word.setdefault(word, []).append(speaker)
+    return {
+        word: by_word[word.lower()]
+        for word in dict.fromkeys(words(text) if by_word else ())
+        if word.lower() in by_word
+        and (not is_function_word(word) or (word.istitle() and not text.startswith(word)))
+        and (speakers.among(by_word[word.lower()]) & seen).any()
+    }
+
+
+def _in_first_person(text: str, named: dict[str, list[str]]) -> str:
+    if not named:
+        return text
+    name = "|".join(map(re.escape, named))
+    pattern = rf"\b(?:{name})(?: (?:{name}))*(['\u2019]s)?\b"
+    return _or_else(re.sub(pattern, lambda match: "my" if match[1] else "I", text), text)
+
+
+def _or_else(changed: str, text: str) -> str:
+    """Return a changed cue, unless nothing is left of it."""
+    return text if all(map(is_function_word, words(changed))) else changed
+
+
+def _respelled(text: str, embedder: Embedder | None, snapshot: Snapshot) -> str:
+    """Replace a word that neither the store nor the model knows with a stored one like it."""
+    postings = snapshot.parts.postings
+    plain = [w for w in dict.fromkeys(words(text)) if w.isalpha() and len(terms(w)) == 1]
+    stored = postings.counts(encode(terms(word)[0] for word in plain))
+    unknown = [
+        word
+        for word, count in zip(plain, stored.tolist(), strict=True)
+        if not count and not is_function_word(word) and not (embedder and embedder.knows(word))
     ]
-    vector = quantize(embedder.embed([text]))[0] if embedder and terms else None
-    return Cue(text, terms, vector, clock.to_micros(now), periods)
+    for word in unknown if len(unknown) <= _MOST_TYPOS else ():  # more is jargon, not slips
+        spellings = one_slip_away(word)
+        counts = postings.counts(encode(stems(spellings)))
+        if counts.any():
+            text = re.sub(rf"\b{re.escape(word)}\b", spellings[counts.argmax()], text)
+    return text

@@ -8,10 +8,11 @@ import numpy as np
 from ebbing.core.arrays import Mask
 from ebbing.core.records import Record
 from ebbing.engine.context import Context
+from ebbing.recall.matching import holding_all
 from ebbing.recall.scope import Scope, in_project, passing
-from ebbing.store import records, words
+from ebbing.store import records
 from ebbing.store.database import Connection
-from ebbing.store.snapshot import Snapshot, locate
+from ebbing.store.snapshot import Snapshot
 from ebbing.text import exact
 
 _PAGE = 200
@@ -32,10 +33,9 @@ def search(context: Context, query: str, scope: Scope, limit: int) -> list[Recor
     patterns = [exact.pattern(phrase) for phrase in phrases]
     with context.read_indexed() as (connection, snapshot):
         among = _visible(context, connection, snapshot, scope)
-        for term in exact.required_terms(phrases):
+        if terms := exact.required_terms(phrases):
             holding = np.zeros(len(snapshot), np.bool_)
-            parts = locate(snapshot.parts.row, words.uses(connection, term))
-            holding[snapshot.parts.owner[parts]] = True
+            holding[holding_all(snapshot, terms)] = True
             among &= holding
         found = newest_first(connection, snapshot, among, _PAGE)
         return list(islice((r for r in found if exact.holds_all(r.text, patterns)), limit))
@@ -43,7 +43,7 @@ def search(context: Context, query: str, scope: Scope, limit: int) -> list[Recor
 
 def _visible(context: Context, connection: Connection, snapshot: Snapshot, scope: Scope) -> Mask:
     caller = context.caller
-    return in_project(snapshot, caller, scope) & passing(connection, snapshot, caller, scope)
+    return passing(connection, snapshot, caller, scope, in_project(snapshot, caller, scope))
 
 
 def newest_first(

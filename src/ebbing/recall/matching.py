@@ -3,53 +3,96 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ebbing.core.arrays import Floats, Mask
+from ebbing.core.arrays import Floats, Integers, Mask
 from ebbing.recall.cue import Cue
-from ebbing.store import words
-from ebbing.store.database import Connection
-from ebbing.store.snapshot import Snapshot, locate
+from ebbing.store.postings import encode
+from ebbing.store.snapshot import Snapshot
+
+TermSets = NDArray[np.uint64]  # bit n stands for the cue's nth term
 
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.5  # BM25's k1 and b
+# Three records have no mean, spread or rare words to speak of, so each starts from a prior.
+_USUAL_SPREAD, _PRIOR_PARTS = 0.1, 20
 
 
 @dataclass(frozen=True, slots=True)
 class Matches:
     """Scores of all parts, and of all records, each as its best part. 0 outside the scope."""
 
-    part_cosine: Floats
+    part_meaning: Floats
     part_words: Floats
-    cosine: Floats
-    words: Floats  # BM25, as a share of what a record with all of the cue's terms would get
+    meaning: Floats  # in standard deviations above this cue's mean
+    words: Floats  # BM25, as a share of this cue's best
+    rarity: Floats  # of each term
+    term_sets: TermSets  # of each record
+    thread_term_sets: TermSets  # by the thread's number
+
+    def weight_of(self, term_sets: TermSets) -> Floats:
+        """Return the summed rarity of each set's terms."""
+        octets = term_sets.astype("<u8")[:, None].view(np.uint8)
+        bits = np.unpackbits(octets, axis=1, count=len(self.rarity), bitorder="little")
+        return (bits @ self.rarity).astype(np.float32)
+
+    def share_of(self, term_sets: TermSets) -> Floats:
+        """Return how much of the cue each set covers, counting rare terms more."""
+        return self.weight_of(term_sets) / np.float32(self.rarity.sum())
 
 
-def match(connection: Connection, snapshot: Snapshot, cue: Cue, seen: Mask) -> Matches:
+def match(snapshot: Snapshot, cue: Cue, seen: Mask) -> Matches:
     """Score the records that are seen. Rarity is counted among them alone."""
     parts = snapshot.parts
-    seen_parts = seen[parts.owner]
-    if cue.vector is None:
-        cosine = np.zeros(len(parts.row), np.float32)
-    else:
-        cosine = parts.cosines(cue.vector) * seen_parts
-    by_words = _bm25(connection, snapshot, cue, seen_parts)
-    return Matches(cosine, by_words, _best_part(snapshot, cosine), _best_part(snapshot, by_words))
-
-
-def _bm25(connection: Connection, snapshot: Snapshot, cue: Cue, seen_parts: Mask) -> Floats:
-    parts, count = snapshot.parts, np.count_nonzero(seen_parts)
+    seen_parts = seen if len(parts.row) == len(snapshot) else seen[parts.owner]
+    count = int(np.count_nonzero(seen_parts))
     usual_length = max(float(parts.length @ seen_parts) / count, 1)
-    scores, attainable = np.zeros(len(parts.row), np.float32), 0.0
-    for term in cue.terms:
-        used = locate(parts.row, words.uses(connection, term))
-        places, times = np.unique(used[seen_parts[used]], return_counts=True)
-        rarity = float(np.log1p((count - len(places) + 0.5) / (len(places) + 0.5)))
-        length = 1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * parts.length[places] / usual_length
-        scores[places] += rarity * times * (_SATURATION + 1) / (times + _SATURATION * length)
-        attainable += rarity
-    return scores / np.float32(attainable)
+    words, rarity = np.zeros(len(parts.row), np.float32), np.zeros(len(cue.terms), np.float32)
+    term_sets, thread_sets = np.zeros((2, len(snapshot)), np.uint64)
+    for number, (places, times) in enumerate(parts.postings.find(encode(cue.terms))):
+        if count < len(seen_parts):
+            kept = seen_parts[places]
+            places, times = places[kept], times[kept]
+        rarity[number] = np.log((count + _PRIOR_PARTS) / (len(places) + 0.5))
+        length = 1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT / usual_length * parts.length[places]
+        words[places] += rarity[number] * times / (times + _SATURATION * length)
+        owners, bit = parts.owner[places], np.uint64(1 << number)
+        term_sets[owners] |= bit
+        thread_sets[snapshot.thread[owners]] |= bit
+    words /= max(words.max(), np.float32(1e-9))
+    meaning = _meaning(snapshot, cue, seen_parts)
+    best = _best_part(snapshot, meaning), _best_part(snapshot, words)
+    return Matches(meaning, words, *best, rarity, term_sets, thread_sets)
+
+
+def _meaning(snapshot: Snapshot, cue: Cue, seen_parts: Mask) -> Floats:
+    parts = snapshot.parts
+    if cue.vector is None or parts.vector_sum is None:
+        return np.zeros(len(parts.row), np.float32)
+    # What all records have in common tells none of them apart.
+    direction = cue.vector - parts.vector_sum / (len(parts.row) + 5 * _PRIOR_PARTS)
+    counted = seen_parts & (parts.scale > 0)
+    scores = parts.cosines(direction.astype(np.float32)) * counted
+    count = np.count_nonzero(counted) + _PRIOR_PARTS
+    mean = float(scores.sum()) / count
+    variance = (float(scores @ scores) + _PRIOR_PARTS * _USUAL_SPREAD**2) / count - mean**2
+    scores -= mean
+    scores *= counted
+    scores /= max(variance, 0.003) ** 0.5
+    return scores
 
 
 def _best_part(snapshot: Snapshot, scores: Floats) -> Floats:
     if len(scores) == len(snapshot):
         return scores
-    return np.maximum.reduceat(scores, snapshot.first_part)
+    best = scores[snapshot.first_part]
+    later = snapshot.later_parts
+    np.maximum.at(best, snapshot.parts.owner[later], scores[later])
+    return best
+
+
+def holding_all(snapshot: Snapshot, terms: list[str]) -> Integers:
+    """Return the places of the records that have all of these terms (at least one)."""
+    counts = np.zeros(len(snapshot), np.int8)
+    for places, _ in snapshot.parts.postings.find(encode(terms)):
+        counts[snapshot.parts.owner[places]] += 1
+    return np.flatnonzero(counts == len(terms))

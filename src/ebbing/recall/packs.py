@@ -1,79 +1,101 @@
-"""What a hook injects: at a conversation's start, and for each prompt."""
+"""A prompt's pack: the records that fit it and that its conversation does not hold yet."""
 
 from datetime import datetime
-from itertools import islice
+from itertools import islice, takewhile
 
 import numpy as np
 
 from ebbing.core.arrays import Mask
+from ebbing.core.records import Hit
 from ebbing.engine.context import Context
-from ebbing.recall import scope as scopes
-from ebbing.recall.listing import newest_first
+from ebbing.recall import fitness
+from ebbing.recall.cue import shortened
+from ebbing.recall.hits import read_hits
 from ebbing.recall.quoting import Pack, fill
-from ebbing.recall.ranking import Ranked, Ranking
-from ebbing.recall.retrieve import ranked
+from ebbing.recall.ranking import Ranking, rank
+from ebbing.recall.retrieve import Reader, reading
 from ebbing.recall.scope import Scope
 from ebbing.store import records
 from ebbing.store.database import Connection
 from ebbing.store.snapshot import Snapshot
+from ebbing.text.terms import is_function_word, telling_terms, terms, words
 
-_CONSIDERED = 30
-_FITS = 0.33  # cosine, plus a share of the word match
-_WORDS_SHARE = 0.3
-_FITS_BY_WORDS_ALONE = 0.3
-_NEAR_THE_BEST = 0.7
-_FEWEST_TERMS = 2  # in a record: "yes" and "thanks" tell nothing
-_START_TOKENS, _START_ITEMS = 1_500, 30
+# Once one record fits, the pack is paid for, and a runner-up is cheaper to add than to miss.
+RUNNER_UP, BEHIND_THE_BEST = -2.5, 5.0
+_FRAGMENT_TERMS = 3
+_EARLIER_CHARACTERS = 300
 
 
 def prompt_pack(context: Context, prompt: str, conversation: str | None, now: datetime) -> Pack:
-    """Return the records that fit a prompt and that its conversation does not hold yet."""
-    with ranked(context, prompt, now, Scope(), _CONSIDERED) as (ranking, _):
-        if ranking is None:
+    """Return what fits a prompt; if it is a fragment, what fits it after the prompt before."""
+    settings, prompt = context.settings, shortened(prompt)
+    telling = [word for word in words(prompt) if not is_function_word(word)]
+    if not telling:
+        return Pack()
+    with reading(context, Scope()) as reader:
+        if reader is None:
             return Pack()
-        snapshot = ranking.candidates.snapshot
-        held = _held(context, ranking.connection, snapshot, conversation)
-        fresh = (hit for hit in ranking.best_first() if not held[hit.place])
-        considered = [(hit, _fit(ranking, hit)) for hit in islice(fresh, _CONSIDERED)]
-        best = max((fit for _, fit in considered), default=0)
-        fitting = [hit for hit, fit in considered if fit >= max(1, best * _NEAR_THE_BEST)]
-        settings = context.settings
-        return fill(
-            ranking.hits(fitting), now, tokens=settings.pack_tokens, items=settings.pack_items
-        )
+        unwanted = not_to_inject(context, reader.connection, reader.snapshot, conversation)
+        fitting = None
+        if len(telling) <= _FRAGMENT_TERMS and (earlier := _earlier(context, reader, conversation)):
+            fitting = _fitting(reader, f"{earlier} {prompt}", now, unwanted, settings.pack_items)
+            # What fits the earlier prompt alone had its turn, so "thanks" brings nothing.
+            own = set(telling_terms(prompt)) - set(terms(earlier))
+            fitting = [hit for hit in fitting if own & set(terms(hit.text[slice(*hit.span)]))]
+        fitting = fitting or _fitting(reader, prompt, now, unwanted, settings.pack_items)
+    if conversation is not None and len(telling) > _FRAGMENT_TERMS - 1:
+        context.engine.prompts.note(context.caller.user, conversation, prompt)
+    return fill(fitting, now, tokens=settings.pack_tokens, items=settings.pack_items, cue=prompt)
 
 
-def _fit(ranking: Ranking, hit: Ranked) -> float:
-    """1 or more if the record fits. Unlike a score, it does not depend on the other records."""
-    snapshot, place = ranking.candidates.snapshot, ranking.candidates.places[hit.candidate]
-    parts = snapshot.parts_of(place)
-    if snapshot.parts.length[parts].sum() <= _FEWEST_TERMS:
-        return 0
-    words = float(ranking.matches.words[place])
-    if ranking.cue.vector is None or not snapshot.parts.scale[parts].all():
-        return words / _FITS_BY_WORDS_ALONE
-    return (float(ranking.matches.cosine[place]) + _WORDS_SHARE * words) / _FITS
+def pool_for(reader: Reader, prompt: str, now: datetime) -> tuple[fitness.Pool, Ranking] | None:
+    """Return the records nearest to a prompt. None if there are none."""
+    candidates = reader.candidates(prompt, now, reader.seen, fitness.POOL)
+    if candidates is None:
+        return None
+    ranking = rank(candidates, reader.replaced)
+    return fitness.Pool.of(ranking), ranking
 
 
-def start_pack(context: Context, conversation: str | None, now: datetime) -> Pack:
-    """Return the pinned records that the conversation does not hold yet."""
-    with context.read_indexed() as (connection, snapshot):
-        held = _held(context, connection, snapshot, conversation)
-        seen = scopes.in_project(snapshot, context.caller, Scope())
-        seen &= ~scopes.replaced(snapshot, Scope())
-        pinned = np.zeros(len(snapshot), np.bool_)
-        pinned[snapshot.pinned] = True
-        found = newest_first(connection, snapshot, pinned & seen & ~held, _START_ITEMS)
-        return fill(found, now, tokens=_START_TOKENS, items=_START_ITEMS)
+def _fitting(reader: Reader, prompt: str, now: datetime, unwanted: Mask, most: int) -> list[Hit]:
+    pooled = pool_for(reader, prompt, now)
+    if pooled is None:
+        return []
+    judged = fitness.judge(*pooled)
+    scores = judged.scores
+    floor = max(RUNNER_UP, scores.max() - BEHIND_THE_BEST)
+    near = takewhile(lambda hit: scores[hit.candidate] >= floor, judged.best_first())
+    fresh = list(islice((hit for hit in near if not unwanted[hit.place]), 2 * most))
+    if not fresh or scores[fresh[0].candidate] < 0:
+        return []
+    return read_hits(reader.connection, judged, fresh)
 
 
-def _held(
+def _earlier(context: Context, reader: Reader, conversation: str | None) -> str:
+    """Return the conversation's last prompt that had a subject: as it was packed, or stored."""
+    if conversation is None:
+        return ""
+    labels, snapshot = reader.snapshot.labels, reader.snapshot
+    earlier = context.engine.prompts.last(context.caller.user, conversation)
+    if earlier is None:
+        own = np.flatnonzero(labels["conversation"].among([conversation]) & reader.seen)
+        own = own[labels["role"].at(own, "user")]
+        own = own[snapshot.parts.telling[snapshot.first_part[own]] > 1]
+        latest = own[np.argsort(snapshot.at[own], kind="stable")[-1:]]
+        earlier = "".join(records.texts_in(reader.connection, snapshot.row[latest].tolist()))
+    return earlier[-_EARLIER_CHARACTERS:]
+
+
+def not_to_inject(
     context: Context, connection: Connection, snapshot: Snapshot, conversation: str | None
 ) -> Mask:
-    """Which records are in the conversation's context already."""
-    if conversation is None:
-        return np.zeros(len(snapshot), np.bool_)
-    known = context.engine.usage.held(context.caller.user, conversation)
-    held = snapshot.labels["conversation"].among([conversation]) & (snapshot.at >= known.own_since)
-    held[snapshot.places(records.rows_of(connection, known.served).values())] = True
-    return held
+    """Return which records are muted, or in the conversation's context already."""
+    unwanted = np.zeros(len(snapshot), np.bool_)
+    if conversation is not None:
+        held = context.engine.usage.held(context.caller.user, conversation)
+        unwanted = snapshot.labels["conversation"].among([conversation])
+        unwanted &= snapshot.at >= held.own_since
+        if held.served:
+            unwanted[snapshot.places(records.rows_of(connection, held.served).values())] = True
+    unwanted[snapshot.muted] = True
+    return unwanted

@@ -8,16 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from ebbing.core.arrays import Floats, Mask
-from ebbing.core.caller import Caller
-from ebbing.core.records import Degraded, Hit
-from ebbing.recall import scope as scopes
-from ebbing.recall.candidates import Candidates, gather
+from ebbing.recall.candidates import Candidates, choose
 from ebbing.recall.cue import Cue
-from ebbing.recall.matching import Matches, match
-from ebbing.recall.scope import Scope
+from ebbing.recall.matching import match
+from ebbing.recall.pointers import follow
 from ebbing.recall.signals import SIGNALS
-from ebbing.store import records
-from ebbing.store.database import Connection, rows
+from ebbing.store.database import Connection
 from ebbing.store.snapshot import Snapshot
 
 WEIGHTS_FILE = Path(__file__).parent / "weights.json"
@@ -26,7 +22,7 @@ WEIGHTS: dict[str, dict[str, float]] = json.loads(WEIGHTS_FILE.read_text("utf-8"
 
 @dataclass(frozen=True, slots=True)
 class Ranked:
-    """A record that holds, and the candidate that earned its rank: itself, or one it replaced."""
+    """A record, and the candidate that earned its rank: itself, or another wording of it."""
 
     place: int
     candidate: int
@@ -34,28 +30,24 @@ class Ranked:
 
 @dataclass(frozen=True, slots=True)
 class Ranking:
-    """Every candidate for one cue, scored."""
+    """Candidates, scored."""
 
-    connection: Connection
-    cue: Cue
-    matches: Matches
     candidates: Candidates
-    replaced: Mask
+    replaced: Mask  # of all records
     names: list[str]
     terms: Floats  # shape: (candidates, names)
 
     @property
-    def degraded(self) -> Degraded | None:
-        """Why some records could be found by their words alone, if so."""
-        parts = self.candidates.snapshot.parts
-        waiting = self.candidates.seen[parts.owner[parts.scale == 0]].any()
-        return "vectors_pending" if waiting else None
+    def scores(self) -> Floats:
+        """Each candidate's score."""
+        scores: Floats = self.terms.sum(axis=1)
+        return scores
 
     def best_first(self) -> Iterator[Ranked]:
         """Yield each record once. A replaced one hands its rank to the one that holds now."""
         snapshot, places = self.candidates.snapshot, self.candidates.places
         given = set()
-        for candidate in np.lexsort((-places, -self.terms.sum(axis=1))).tolist():
+        for candidate in np.lexsort((-places, -self.scores)).tolist():
             place, passed = int(places[candidate]), set()
             while self.replaced[place] and place not in passed:  # imported links may form a loop
                 passed.add(place)
@@ -66,63 +58,49 @@ class Ranking:
 
     def predecessors(self, ranked: list[Ranked]) -> list[Ranked]:
         """Return the records that these replaced: each one's own, the latest first."""
-        snapshot, replaced_by = self.candidates.snapshot, dict[int, list[int]]()
-        for old in np.flatnonzero(self.replaced & self.candidates.seen).tolist():
-            replaced_by.setdefault(int(snapshot.successor[old]), []).append(old)
-        numbers = {place: number for number, place in enumerate(self.candidates.places.tolist())}
-        found = []
-        for hit in ranked:
+        snapshot, places = self.candidates.snapshot, self.candidates.places
+        olds = np.flatnonzero(self.replaced)
+        olds = olds[self.candidates.seen[olds]]
+        successors, found = snapshot.successor[olds], []
+        for hit in ranked if len(olds) else ():
             chain = [hit.place]
             for place in chain:
-                chain += replaced_by.pop(place, [])
-            found += [Ranked(old, numbers.get(old, hit.candidate)) for old in chain[1:]]
+                chain += [old for old in olds[successors == place].tolist() if old not in chain]
+            for old in chain[1:]:
+                own = np.flatnonzero(places == old)
+                found.append(Ranked(old, int(own[0]) if len(own) else hit.candidate))
         return found
 
-    def hits(self, ranked: list[Ranked]) -> list[Hit]:
-        """Read these records from the store, each with its score and the reasons for it."""
-        snapshot = self.candidates.snapshot
-        wanted = [int(snapshot.row[hit.place]) for hit in ranked]
-        found = records.fetch_fields(self.connection, snapshot.projects, wanted)
-        hits = []
-        for hit, fields in zip(ranked, found, strict=True):
-            why = self._why(hit)
-            span = self._span(hit.place) or (0, len(fields["text"]))
-            hits.append(Hit(**fields, score=round(sum(why.values()), 4), why=why, span=span))
-        return hits
-
-    def _why(self, hit: Ranked) -> dict[str, float]:
+    def why(self, hit: Ranked) -> dict[str, float]:
+        """Return the terms of a score, the largest first."""
         terms = self.terms[hit.candidate]
         if self.candidates.places[hit.candidate] != hit.place:
             return {"other_wording": round(float(terms.sum()), 4)}
-        named = sorted(zip(terms.tolist(), self.names, strict=True), reverse=True)
-        return {name: round(term, 4) for term, name in named if round(term, 4)}
-
-    def _span(self, place: int) -> tuple[int, int] | None:
-        """The best of a record's parts, if it has several."""
-        snapshot = self.candidates.snapshot
-        parts = snapshot.parts_of(place)
-        if parts.stop - parts.start == 1:
-            return None
-        best = (self.matches.part_cosine[parts] + self.matches.part_words[parts]).argmax()
-        query = "SELECT start, stop FROM parts WHERE row = ? AND field = 'text'"
-        found = rows(self.connection, query, int(snapshot.parts.row[parts][best]))
-        return found[0] if found else None
+        named = zip(terms.astype(np.float64).round(4).tolist(), self.names, strict=True)
+        return {name: term for term, name in sorted(named, reverse=True) if term}
 
 
-def rank(
-    connection: Connection, snapshot: Snapshot, caller: Caller, cue: Cue, scope: Scope, limit: int
-) -> Ranking | None:
-    """Score the candidates for a cue. None if there is nothing to ask, or nothing to find."""
-    seen = scopes.in_project(snapshot, caller, scope)
-    eligible = seen & scopes.passing(connection, snapshot, caller, scope)
+def gather(
+    connection: Connection, snapshot: Snapshot, cue: Cue, seen: Mask, eligible: Mask, count: int
+) -> Candidates | None:
+    """Return at least `count` candidates among the eligible, if there are so many; None if none."""
     if not cue.terms or not eligible.any():
         return None
-    matches = match(connection, snapshot, cue, seen)
-    replaced = scopes.replaced(snapshot, scope)
-    enough = limit + int(np.count_nonzero(replaced & eligible))
-    candidates = gather(snapshot, cue, matches, seen, eligible, min(enough, limit * 20))
-    weights = WEIGHTS["words_alone" if cue.vector is None else "with_model"]
-    terms = [weight * SIGNALS[name](cue, candidates) for name, weight in weights.items()]
-    return Ranking(
-        connection, cue, matches, candidates, replaced, list(weights), np.stack(terms, axis=1)
-    )
+    matches = match(snapshot, cue, seen)
+    pointers = follow(connection, snapshot, cue, matches, seen)
+    places = choose(snapshot, cue, matches, pointers, eligible, count)
+    return Candidates(snapshot, cue, matches, pointers, seen, places) if len(places) else None
+
+
+def rank(candidates: Candidates, replaced: Mask) -> Ranking:
+    """Score candidates for recall."""
+    weights = WEIGHTS[mode(candidates)]
+    signals = np.stack([SIGNALS[name](candidates) for name in weights], axis=1)
+    terms = signals * np.array(list(weights.values()), np.float32)
+    return Ranking(candidates, replaced, list(weights), terms)
+
+
+def mode(candidates: Candidates) -> str:
+    """Name the set of weights that applies."""
+    has_vectors = candidates.snapshot.parts.vector_sum is not None
+    return "with_model" if has_vectors and candidates.cue.vector is not None else "words_alone"

@@ -21,6 +21,7 @@ class Scope:
     since: int = -clock.NEVER
     until: int = clock.NEVER
     as_of: int | None = None
+    project: str | None = None  # a name: that project alone, in place of the caller's
     conversation: str | None = None
     role: str | None = None
     speaker: str | None = None
@@ -32,7 +33,10 @@ class Scope:
 
 def in_project(snapshot: Snapshot, caller: Caller, scope: Scope) -> Mask:
     """Return which records are the caller's project's or global, and were said by `as_of`."""
-    if scope.all_projects:
+    if scope.project is not None:
+        members = snapshot.projects.members(snapshot.projects.named(scope.project))
+        seen = snapshot.labels["project"].among(members)
+    elif scope.all_projects:
         seen = np.ones(len(snapshot), np.bool_)
     else:
         project = find_project(snapshot.projects, caller)
@@ -43,9 +47,13 @@ def in_project(snapshot: Snapshot, caller: Caller, scope: Scope) -> Mask:
     return seen
 
 
-def passing(connection: Connection, snapshot: Snapshot, caller: Caller, scope: Scope) -> Mask:
-    """Return which records pass the filters."""
-    kept: Mask = (snapshot.at >= scope.since) & (snapshot.at <= scope.until)
+def passing(
+    connection: Connection, snapshot: Snapshot, caller: Caller, scope: Scope, seen: Mask
+) -> Mask:
+    """Return which of the records that are seen pass the filters."""
+    kept = seen.copy()
+    if (scope.since, scope.until) != (-clock.NEVER, clock.NEVER):
+        kept &= (snapshot.at >= scope.since) & (snapshot.at <= scope.until)
     for name in ("role", "speaker", "agent", "kind"):
         if (wanted := getattr(scope, name)) is not None:
             labels = snapshot.labels[name]

@@ -5,17 +5,15 @@ from collections.abc import Callable
 import numpy as np
 
 from ebbing.core import clock
-from ebbing.core.arrays import Floats, Integers
+from ebbing.core.arrays import Floats
 from ebbing.recall.candidates import Candidates
-from ebbing.recall.cue import Cue
 from ebbing.store.snapshot import NONE
-from ebbing.text.terms import terms
 
-Signal = Callable[[Cue, Candidates], Floats]
+Signal = Callable[[Candidates], Floats]
 SIGNALS: dict[str, Signal] = {}
 
-# Where there is no neighbour, a record stands in for it at this share, so notes aren't buried.
-_OWN_SHARE = 0.5
+_LONG_ENOUGH = 30  # terms; beyond it, length earns nothing
+_PARAGRAPH = 80  # terms
 
 
 def signal(function: Signal) -> Signal:
@@ -24,103 +22,217 @@ def signal(function: Signal) -> Signal:
     return function
 
 
+def _nothing(found: Candidates) -> Floats:
+    return np.zeros(len(found.places), np.float32)
+
+
+def _tapered(deviations: Floats) -> Floats:
+    """The step from 1 to 2 deviations says more than that from 7 to 8."""
+    tapered: Floats = 3 * np.arcsinh(deviations / 3)
+    return tapered
+
+
+def _relative(scores: Floats) -> Floats:
+    relative: Floats = scores / np.float32(max(float(scores.max()), 1e-9))
+    return relative
+
+
+def _of_neighbour(found: Candidates, scores: Floats, distance: int) -> Floats:
+    places = found.neighbours[distance]
+    return scores[places] * (places != NONE)
+
+
 @signal
-def meaning(_cue: Cue, found: Candidates) -> Floats:
+def meaning(found: Candidates) -> Floats:
     """How close the record is in meaning."""
-    return found.meaning[found.places]
+    return _tapered(found.matches.meaning[found.places])
 
 
 @signal
-def words(_cue: Cue, found: Candidates) -> Floats:
-    """How many of the cue's rarer words it has."""
-    return found.words[found.places]
+def words(found: Candidates) -> Floats:
+    """Its BM25 score."""
+    return found.matches.words[found.places]
 
 
-def _nearby(found: Candidates, scores: Floats, step: Integers) -> Floats:
-    """The mean score of the next two turns in one direction."""
-    total, places = np.zeros(len(found.places), np.float32), found.places
-    for _ in range(2):
-        places = np.where(places == NONE, NONE, step[places])
-        present = (places != NONE) & found.seen[places]
-        total += np.where(present, scores[places], _OWN_SHARE * scores[found.places]) / 2
+@signal
+def words_covered(found: Candidates) -> Floats:
+    """How much of the cue it covers with the turns around it."""
+    return found.nearby_share
+
+
+@signal
+def words_nearby(found: Candidates) -> Floats:
+    """The same, against the best of the others."""
+    return _relative(found.nearby_share)
+
+
+@signal
+def exact_wording(found: Candidates) -> Floats:
+    """The share of the cue's quotations, paths and codes that it has letter for letter."""
+    literals, total = found.pointers.literals, _nothing(found)
+    for places in literals:
+        total += np.isin(found.places, places) / np.float32(len(literals))
+    return total
+
+
+def _follows_question(found: Candidates) -> Floats:
+    """1 where either of the last two parts of the turn before asks something."""
+    before, snapshot = found.neighbours[-1], found.snapshot
+    last = snapshot.part_stops(before) - 1
+    asking = found.trait("question", last)
+    asking += found.trait("question", np.maximum(last - 1, snapshot.first_part[before]))
+    return np.where(before != NONE, np.sign(asking), 0)
+
+
+@signal
+def answers_meaning(found: Candidates) -> Floats:
+    """How close in meaning the question is that it answers."""
+    return _tapered(_of_neighbour(found, found.matches.meaning, -1)) * _follows_question(found)
+
+
+@signal
+def meaning_after(found: Candidates) -> Floats:
+    """How close in meaning the reply to it is."""
+    return _tapered(_of_neighbour(found, found.matches.meaning, 1))
+
+
+@signal
+def words_before(found: Candidates) -> Floats:
+    """The cue's words two turns earlier, which are usually the same speaker's."""
+    return _of_neighbour(found, found.matches.words, -2)
+
+
+@signal
+def conversation_meaning(found: Candidates) -> Floats:
+    """How close in meaning its conversation's best turn is."""
+    return _tapered(found.best_of_thread(found.matches.meaning[found.places]))
+
+
+@signal
+def conversation_passage(found: Candidates) -> Floats:
+    """How much of the cue its conversation's best few turns cover."""
+    return _relative(found.best_of_thread(found.nearby_share))
+
+
+@signal
+def conversation_words(found: Candidates) -> Floats:
+    """How much of the cue its whole conversation covers."""
+    threads = found.snapshot.thread[found.places]
+    return found.matches.share_of(found.matches.thread_term_sets[threads])
+
+
+@signal
+def outdone_in_conversation(found: Candidates) -> Floats:
+    """How many turns of its conversation match better, which lets other conversations in."""
+    rough = meaning(found) + 4 * found.nearby_share + 2 * words(found)
+    order = np.lexsort((-rough, found.threads))
+    threads, better = found.threads[order], _nothing(found)
+    better[order] = np.log1p(np.arange(len(order)) - threads.searchsorted(threads))
+    return better
+
+
+@signal
+def person_named(found: Candidates) -> Floats:
+    """1 where it is by or about the first person that the cue names, a half for any other."""
+    total = _nothing(found)
+    for number, theirs in enumerate(found.pointers.people):
+        total = np.maximum(total, theirs[found.places] * np.float32(0.5 if number else 1))
     return total
 
 
 @signal
-def meaning_before(_cue: Cue, found: Candidates) -> Floats:
-    """How close in meaning the two turns before it are."""
-    return _nearby(found, found.meaning, found.snapshot.before)
+def by_assistant(found: Candidates) -> Floats:
+    """1 where an assistant said it, unless the cue asks what an assistant said."""
+    return found.by_assistant * (not found.cue.asking.of_assistant)
 
 
 @signal
-def meaning_after(_cue: Cue, found: Candidates) -> Floats:
-    """How close in meaning the two turns after it are."""
-    return _nearby(found, found.meaning, found.snapshot.after)
+def assistant_asked(found: Candidates) -> Floats:
+    """1 where an assistant said it, and the cue asks for that."""
+    return found.by_assistant * found.cue.asking.of_assistant
 
 
 @signal
-def words_before(_cue: Cue, found: Candidates) -> Floats:
-    """The cue's words in the two turns before it."""
-    return _nearby(found, found.words, found.snapshot.before)
+def question(found: Candidates) -> Floats:
+    """The share of it that asks and does not tell."""
+    return found.trait("question")
 
 
 @signal
-def words_after(_cue: Cue, found: Candidates) -> Floats:
-    """The cue's words in the two turns after it."""
-    return _nearby(found, found.words, found.snapshot.after)
-
-
-def _best_of_thread(found: Candidates, scores: Floats) -> Floats:
-    threads, inverse = np.unique(found.snapshot.thread[found.places], return_inverse=True)
-    best = np.full(len(threads), -np.inf, np.float32)
-    np.maximum.at(best, inverse, scores[found.places])
-    return best[inverse]
+def first_person(found: Candidates) -> Floats:
+    """How much its speaker speaks of themselves."""
+    return found.has_trait("first_person")
 
 
 @signal
-def conversation_meaning(_cue: Cue, found: Candidates) -> Floats:
-    """How close in meaning its conversation's best turn is."""
-    return _best_of_thread(found, found.meaning)
+def particulars(found: Candidates) -> Floats:
+    """Whether it has names, numbers or identifiers."""
+    return found.has_trait("particulars")
 
 
 @signal
-def conversation_words(_cue: Cue, found: Candidates) -> Floats:
-    """The cue's words in its conversation's best turn."""
-    return _best_of_thread(found, found.words)
+def substance(found: Candidates) -> Floats:
+    """Below 0 for a turn of few words. A note is short on purpose, so it loses nothing."""
+    is_turn = (found.neighbours[-1] != NONE) | (found.neighbours[1] != NONE)
+    shortfall: Floats = np.log((found.length.clip(0, _LONG_ENOUGH) + 5) / (_LONG_ENOUGH + 5))
+    return shortfall * is_turn
 
 
 @signal
-def speaker_named(cue: Cue, found: Candidates) -> Floats:
-    """1 where the cue names whoever spoke the turn."""
-    speakers, asked = found.snapshot.labels["speaker"], set(cue.terms)
-    named = speakers.among(name for name in speakers.values if asked & set(terms(name or "")))
-    return named[found.places].astype(np.float32)
+def sprawl(found: Candidates) -> Floats:
+    """How long it is, beyond a paragraph: each of its parts had a chance to match."""
+    return np.log(found.length.clip(_PARAGRAPH, 5 * _PARAGRAPH) / _PARAGRAPH).astype(np.float32)
 
 
 @signal
-def asks(_cue: Cue, found: Candidates) -> Floats:
-    """1 where the record ends in a question."""
-    return found.snapshot.asks[found.places].astype(np.float32)
+def opening(found: Candidates) -> Floats:
+    """1 at a conversation's start, where its subject is set, and falling from there."""
+    return (3 / (3 + found.snapshot.depth[found.places])).astype(np.float32)
 
 
 @signal
-def date_named(cue: Cue, found: Candidates) -> Floats:
-    """1 where the record was said on a day that the cue names."""
-    at, within = found.snapshot.at[found.places], np.zeros(len(found.places), np.bool_)
-    for first, last in cue.periods:
-        within |= (at >= first) & (at <= last)
-    return within.astype(np.float32)
+def says_when(found: Candidates) -> Floats:
+    """1 where it speaks of a time, and the cue asks for one or names one."""
+    cue = found.cue
+    return found.has_trait("time") * (1 if cue.asking.when else 0.4 * bool(cue.periods))
 
 
 @signal
-def recent(cue: Cue, found: Candidates) -> Floats:
+def date_named(found: Candidates) -> Floats:
+    """1 on a day that the cue names; less in the days after, when it would be told of."""
+    at, closeness = found.snapshot.at[found.places], _nothing(found)
+    for first, last in found.cue.periods:
+        days_after = np.maximum(at - last, 0) / clock.DAY
+        near = np.where(at <= last, 1, 0.4 * np.exp(-days_after / 7)) * (at >= first)
+        closeness = np.maximum(closeness, near.astype(np.float32))
+    return closeness
+
+
+@signal
+def date_and_subject(found: Candidates) -> Floats:
+    """The same, as far as it is also about the rest of the cue."""
+    if not found.cue.periods:
+        return _nothing(found)
+    return date_named(found) * _relative((meaning(found) + 3 * found.nearby_share).clip(0))
+
+
+@signal
+def side_of_event(found: Candidates) -> Floats:
+    """1 where it was said before, or after, the event that the cue names, as the cue asks."""
+    side = found.pointers.event_side
+    return _nothing(found) if side is None else side[found.places].astype(np.float32)
+
+
+@signal
+def recent(found: Candidates) -> Floats:
     """1 for what was just said, a half after a month."""
-    months = np.abs(cue.now - found.snapshot.at[found.places]) / (30 * clock.DAY)
+    months = np.abs(found.cue.now - found.snapshot.at[found.places]) / (30 * clock.DAY)
     fresh: Floats = (1 / (1 + months)).astype(np.float32)
     return fresh
 
 
 @signal
-def pinned(_cue: Cue, found: Candidates) -> Floats:
-    """1 where the user pinned the record."""
-    return np.isin(found.places, found.snapshot.pinned).astype(np.float32)
+def pinned(found: Candidates) -> Floats:
+    """1 where the user pinned it."""
+    pins = found.snapshot.pinned
+    return np.isin(found.places, pins).astype(np.float32) if len(pins) else _nothing(found)

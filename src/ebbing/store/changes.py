@@ -12,7 +12,7 @@ from ebbing.store.database import Connection, Database, rows, value
 from ebbing.store.formats import check_writable
 
 SUPERSEDES = "supersedes"
-PIN = "pin"
+PIN, MUTE = "pin", "mute"
 
 
 class Change:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from ebbing.store.changes import SUPERSEDES, Change
-from ebbing.store.database import Connection, column, rows, value
+from ebbing.store.database import Connection, rows, value
 
 _AMONG = "IN (SELECT value FROM json_each(?1))"
 
@@ -28,8 +28,6 @@ def erase(change: Change, ids: Sequence[str]) -> None:
         bury(change, record_id, "forgotten")
         _bridge_corrections(change, record_id)
     own = f"record IN (SELECT row FROM records WHERE id {_AMONG})"
-    parts = rows(connection, f"SELECT row, terms FROM parts WHERE {own}", *listed)
-    connection.executemany("INSERT INTO words (words, rowid, terms) VALUES ('delete', ?, ?)", parts)
     for statement in (
         f"DELETE FROM vectors WHERE part IN (SELECT row FROM parts WHERE {own})",
         f"DELETE FROM awaiting_vectors WHERE part IN (SELECT row FROM parts WHERE {own})",
@@ -39,7 +37,6 @@ def erase(change: Change, ids: Sequence[str]) -> None:
         f"DELETE FROM records WHERE id {_AMONG}",
     ):
         connection.execute(statement, listed)
-    _drop_leftover_prefixes(connection, {term for _, terms in parts for term in terms.split()})
     # Every index in RAM starts afresh, and so lets go of what it held of these records.
     connection.execute("UPDATE meta SET value = value + 1 WHERE key = 'epoch'")
 
@@ -51,14 +48,3 @@ def _bridge_corrections(change: Change, record_id: str) -> None:
                  AND older.source = ?1 AND older.type = ?2"""
     for newer, older in rows(change.connection, query, record_id, SUPERSEDES):
         change.link(newer, SUPERSEDES, older)
-
-
-def _drop_leftover_prefixes(connection: Connection, terms: set[str]) -> None:
-    """FTS5 keys each page by the start of its first word, and keeps that key when the word goes."""
-    keys = {key[1:] for key in column(connection, "SELECT term FROM words_idx") if key}
-    for term in terms:
-        encoded = term.encode()
-        is_key = any(encoded[:length] in keys for length in range(1, len(encoded) + 1))
-        if is_key and not value(connection, "SELECT 1 FROM word_uses WHERE term = ? LIMIT 1", term):
-            connection.execute("INSERT INTO words (words) VALUES ('rebuild')")
-            return

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import islice
+from itertools import compress, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,13 +12,13 @@ import numpy as np
 from ebbing.core import clock
 from ebbing.core.arrays import Integers, Quantized
 from ebbing.store import vectors
-from ebbing.store.changes import PIN, marks_of_type
+from ebbing.store.changes import MUTE, PIN, marks_of_type
 from ebbing.store.database import Connection, Database, rows
 from ebbing.store.projects import Projects
 from ebbing.store.records import rows_of
-from ebbing.store.snapshot import LABELS, NONE, Parts, Snapshot, inverse_norms, locate
+from ebbing.store.snapshot import LABELS, NONE, Snapshot, inverse_norms, locate
 
-_BATCH = 20_000  # rows held as Python objects at a time
+_BATCH = 5_000  # rows held as Python objects at a time
 
 
 class _Level(NamedTuple):
@@ -102,34 +102,33 @@ class Index:
                 labels={name: snapshot.labels[name].extended(named[name]) for name in LABELS},
             )
         added = len(snapshot) - start
-        before, after = _neighbours(snapshot, start)
         return replace(
-            snapshot,
-            before=before,
-            after=after,
+            _chained(snapshot, start),
             valid_to=_padded(snapshot.valid_to, added, clock.NEVER),
             successor=_padded(snapshot.successor, added, NONE),
         )
 
     def _with_parts(self, connection: Connection, snapshot: Snapshot) -> Snapshot:
         parts, known = snapshot.parts, len(snapshot.first_part)
-        asks = np.append(snapshot.asks, np.zeros(len(snapshot) - known, np.bool_))
-        query = "SELECT row, record, length, asks FROM parts WHERE row > ?"
-        for found in _columns(connection, query, self._level.part):
-            row, record, length, asking = np.array(found, np.int64)
-            own = np.isin(record, snapshot.row[known:])
-            owner = np.searchsorted(snapshot.row, record[own])
-            asks[owner] = asking[own]  # of a record's parts, the last one decides
+        query = "SELECT row, record, min(telling, 255), traits, terms FROM parts WHERE row > ?"
+        for row, record, telling, traits, terms in _columns(connection, query, self._level.part):
+            records = np.array(record, np.int64)
+            own = np.isin(records, snapshot.row[known:])
+            lengths = np.array([len(codes) // 4 for codes in terms], np.int64)[own]
+            places = np.repeat(np.arange(len(lengths)) + len(parts.row), lengths)
+            codes = np.frombuffer(b"".join(compress(terms, own)), "<u4")
+            table = np.frombuffer(b"".join(traits), np.uint8).reshape(len(row), -1)
             parts = replace(
                 parts,
-                row=np.append(parts.row, row[own]),
-                owner=np.append(parts.owner, owner),
-                length=np.append(parts.length, length[own].astype(np.float32)),
+                row=np.append(parts.row, np.array(row, np.int64)[own]),
+                owner=np.append(parts.owner, np.searchsorted(snapshot.row, records[own])),
+                length=np.append(parts.length, lengths.astype(np.float32)),
+                telling=np.append(parts.telling, np.array(telling, np.uint8)[own]),
+                traits=np.concatenate([parts.traits, table[own]]),
+                postings=parts.postings.extended(codes, places),
             )
         first = np.searchsorted(parts.owner, np.arange(known, len(snapshot)))
-        return replace(
-            snapshot, parts=parts, asks=asks, first_part=np.append(snapshot.first_part, first)
-        )
+        return replace(snapshot, parts=parts, first_part=np.append(snapshot.first_part, first))
 
     def _with_vectors(self, connection: Connection, snapshot: Snapshot) -> Snapshot:
         parts, count = snapshot.parts, len(snapshot.parts.row)
@@ -139,6 +138,7 @@ class Index:
             return replace(snapshot, parts=replace(parts, scale=scale))
         generation_row, generation = stored
         self._make_room(count, generation.width)
+        total = parts.vector_sum
         query = "SELECT part, vector FROM vectors WHERE seq > ? AND generation = ?"
         for part, blobs in _columns(connection, query, self._level.vector, generation_row):
             new = np.frombuffer(b"".join(blobs), np.int8).reshape(-1, generation.width)
@@ -147,7 +147,9 @@ class Index:
             new = new[np.isin(part_rows, parts.row[places])]
             # Earlier snapshots share the matrix, but their scale for these places stays 0.
             self._matrix[places], scale[places] = new, inverse_norms(new)
-        filled = Parts(parts.row, parts.owner, parts.length, self._matrix[:count], scale)
+            added = np.einsum("i,ij->j", scale[places], new, dtype=np.float32)
+            total = added if total is None else total + added
+        filled = replace(parts, vectors=self._matrix[:count], scale=scale, vector_sum=total)
         return replace(snapshot, parts=filled, generation=generation)
 
     def _make_room(self, count: int, width: int) -> None:
@@ -170,7 +172,7 @@ def _padded(values: Integers, count: int, filler: int) -> Integers:
     return np.append(values, np.full(count, filler, np.int64))
 
 
-def _neighbours(snapshot: Snapshot, start: int) -> tuple[Integers, Integers]:
+def _chained(snapshot: Snapshot, start: int) -> Snapshot:
     """Chain anew, by time and then arrival, the threads that gained records from `start` on."""
     added = len(snapshot) - start
     before, after = _padded(snapshot.before, added, NONE), _padded(snapshot.after, added, NONE)
@@ -182,11 +184,13 @@ def _neighbours(snapshot: Snapshot, start: int) -> tuple[Integers, Integers]:
     joined = snapshot.thread[places[1:]] == snapshot.thread[places[:-1]]
     before[places[1:][joined]] = places[:-1][joined]
     after[places[:-1][joined]] = places[1:][joined]
-    return before, after
+    depth, threads = _padded(snapshot.depth, added, 0), snapshot.thread[places]
+    depth[places] = np.arange(len(places)) - threads.searchsorted(threads)
+    return replace(snapshot, before=before, after=after, depth=depth)
 
 
 def _with_standing(connection: Connection, snapshot: Snapshot) -> Snapshot:
-    """Work out from links and marks which records are replaced, by which, and which are pinned."""
+    """Work out from links and marks which records are replaced, by which, pinned or muted."""
     valid_to = np.full(len(snapshot), clock.NEVER, np.int64)
     successor = np.full(len(snapshot), NONE, np.int64)
     query = """SELECT old.row, new.row FROM links
@@ -196,10 +200,10 @@ def _with_standing(connection: Connection, snapshot: Snapshot) -> Snapshot:
     pairs = pairs[np.isin(pairs, snapshot.row).all(axis=1)]
     old, new = np.searchsorted(snapshot.row, pairs.T)
     successor[old], valid_to[old] = new, snapshot.at[new]  # the earliest is assigned last
-    pinned = (target for target, on in marks_of_type(connection, PIN).items() if on)
-    return replace(
-        snapshot,
-        valid_to=valid_to,
-        successor=successor,
-        pinned=snapshot.places(rows_of(connection, pinned).values()),
-    )
+    pinned, muted = (_marked(connection, snapshot, kind) for kind in (PIN, MUTE))
+    return replace(snapshot, valid_to=valid_to, successor=successor, pinned=pinned, muted=muted)
+
+
+def _marked(connection: Connection, snapshot: Snapshot, kind: str) -> Integers:
+    ids = (target for target, on in marks_of_type(connection, kind).items() if on)
+    return snapshot.places(rows_of(connection, ids).values())

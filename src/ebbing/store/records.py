@@ -11,7 +11,9 @@ from ebbing.core.errors import InputError, NotFoundError
 from ebbing.core.records import Draft, Record
 from ebbing.store.changes import Change
 from ebbing.store.database import Connection, column, rows, value
+from ebbing.store.postings import encode
 from ebbing.store.projects import Projects
+from ebbing.text.traits import Traits
 
 _DRAFT_FIELDS = [field.name for field in fields(Draft)]
 _SHORTEST_PREFIX = 4
@@ -20,7 +22,8 @@ _SHORTEST_PREFIX = 4
 _SELECT = """
     SELECT r.row, r.id, r.text, r.at, r.at_offset, r.kind, r.role, r.speaker, r.conversation,
            r.project, r.agent, r.source, r.trust, r.tags, r.meta, s.id, s.at, s.at_offset,
-           (SELECT value FROM marks WHERE target = r.id AND type = 'pin' ORDER BY row DESC LIMIT 1)
+           (SELECT value FROM marks WHERE target = r.id AND type = 'pin' ORDER BY row DESC LIMIT 1),
+           (SELECT value FROM marks WHERE target = r.id AND type = 'mute' ORDER BY row DESC LIMIT 1)
     FROM records r LEFT JOIN records s ON s.row = (
         SELECT n.row FROM links l JOIN records n ON n.id = l.source
         WHERE l.target = r.id AND l.type = 'supersedes' AND l.start IS NULL ORDER BY n.at LIMIT 1)
@@ -36,11 +39,12 @@ class Part:
     start: int
     stop: int
     terms: Sequence[str]
-    asks: bool
+    telling: int
+    traits: Traits
 
 
 def insert(change: Change, draft: Draft, parts: Iterable[Part]) -> list[int]:
-    """Write a record and index its words. Returns its parts' rows."""
+    """Write a record and its parts. Returns its parts' rows."""
     connection = change.connection
     row = change.append(
         "records",
@@ -56,13 +60,20 @@ def insert(change: Change, draft: Draft, parts: Iterable[Part]) -> list[int]:
     )
     part_rows = []
     for part in parts:
-        terms = " ".join(part.terms)
+        traits = bytes(round(trait * 255) for trait in part.traits)
         connection.execute(
             "INSERT INTO parts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-            (row, part.field, part.start, part.stop, len(part.terms), part.asks, terms),
+            (
+                row,
+                part.field,
+                part.start,
+                part.stop,
+                part.telling,
+                traits,
+                encode(part.terms).tobytes(),
+            ),
         )
         part_rows.append(connection.last_insert_rowid())
-        connection.execute("INSERT INTO words (rowid, terms) VALUES (?, ?)", (part_rows[-1], terms))
     return part_rows
 
 
@@ -77,6 +88,17 @@ def text_of(connection: Connection, record_id: str) -> str | None:
     """Return a record's text, or None if no record has this id."""
     text: str | None = value(connection, "SELECT text FROM records WHERE id = ?", record_id)
     return text
+
+
+def texts_in(connection: Connection, wanted: Sequence[int]) -> list[str]:
+    """Return the texts of the records in these rows, in the same order."""
+    return [value(connection, "SELECT text FROM records WHERE row = ?", row) for row in wanted]
+
+
+def span_of(connection: Connection, part: int) -> tuple[int, int] | None:
+    """Return where a part lies in its record's text, unless it is of another field."""
+    found = rows(connection, "SELECT start, stop FROM parts WHERE row = ? AND field = 'text'", part)
+    return found[0] if found else None
 
 
 def find(connection: Connection, user: str, prefix: str) -> int:
@@ -119,7 +141,9 @@ def fetch_fields(
 
 def _fields(row: Sequence[Any], projects: Projects) -> dict[str, Any]:
     (_, record_id, text, at, offset, kind, role, speaker, conversation, project) = row[:10]
-    (agent, source, trust, tags, meta, successor, valid_to, valid_to_offset, pinned) = row[10:]
+    (agent, source, trust, tags, meta, successor, valid_to, valid_to_offset, pinned, muted) = row[
+        10:
+    ]
     return {
         "id": record_id,
         "text": text,
@@ -137,6 +161,7 @@ def _fields(row: Sequence[Any], projects: Projects) -> dict[str, Any]:
         "tags": () if tags == "[]" else tuple(json.loads(tags)),
         "tools": () if meta == "{}" else tuple(json.loads(meta).get("tools", ())),
         "pinned": bool(pinned),
+        "muted": bool(muted),
     }
 
 

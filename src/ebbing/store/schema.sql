@@ -111,18 +111,11 @@ CREATE TABLE parts (
     field TEXT NOT NULL,  -- text or title
     start INTEGER NOT NULL,  -- in characters
     stop INTEGER NOT NULL,
-    length INTEGER NOT NULL,  -- in terms
-    asks INTEGER NOT NULL,  -- whether it ends in a question
-    terms TEXT NOT NULL
+    telling INTEGER NOT NULL,  -- distinct terms that are not function words
+    traits BLOB NOT NULL,  -- a byte for each of text/traits.py
+    terms BLOB NOT NULL  -- the CRC-32 of each term in order, little-endian
 ) STRICT;
 CREATE INDEX parts_by_record ON parts (record);
-
--- Only an external-content table with secure-delete really drops a forgotten word.
-CREATE VIRTUAL TABLE words USING fts5 (
-    terms, content = parts, content_rowid = row, tokenize = ascii, columnsize = 0
-);
-INSERT INTO words (words, rank) VALUES ('secure-delete', 1);
-CREATE VIRTUAL TABLE word_uses USING fts5vocab (words, instance);
 
 -- A generation is one way to make vectors. Vectors of two generations are never compared.
 CREATE TABLE generations (

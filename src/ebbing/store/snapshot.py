@@ -2,13 +2,18 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numkong
 import numpy as np
+from numpy.typing import NDArray
 
-from ebbing.core.arrays import Floats, Integers, Mask, Quantized
+from ebbing.core.arrays import Floats, Integers, Mask, Octets, Quantized
 from ebbing.core.generation import Generation
+from ebbing.store.postings import Postings
 from ebbing.store.projects import Projects
+from ebbing.store.vectors import quantize
+from ebbing.text.traits import Traits
 
 NONE = -1  # in a column of places: no such record
 LABELS = ("project", "kind", "role", "speaker", "agent", "conversation")
@@ -22,20 +27,27 @@ def _integers() -> Integers:
 class Labels:
     """A column of strings, as codes. Code 0 stands for None."""
 
-    codes: Integers = field(default_factory=_integers)
+    codes: NDArray[np.int32] = field(default_factory=lambda: np.empty(0, np.int32))
     values: Mapping[str | None, int] = field(default_factory=lambda: {None: 0})
 
     def extended(self, new: Iterable[str | None]) -> "Labels":
         """Return this column with more values at its end."""
         values = dict(self.values)
-        codes = np.array([values.setdefault(value, len(values)) for value in new], np.int64)
+        codes = np.array([values.setdefault(value, len(values)) for value in new], np.int32)
         return Labels(np.concatenate([self.codes, codes]), values)
 
     def among(self, wanted: Iterable[str | None]) -> Mask:
         """Return where the column holds one of these values."""
-        table = np.zeros(len(self.values), np.bool_)
-        table[[self.values[value] for value in wanted if value in self.values]] = True
-        return table[self.codes]
+        found = np.zeros(len(self.codes), np.bool_)
+        for value in wanted:
+            if value in self.values:
+                found |= self.codes == self.values[value]
+        return found
+
+    def at(self, places: Integers, wanted: str) -> Mask:
+        """Return which of these places hold a value."""
+        found: Mask = self.codes[places] == self.values.get(wanted, NONE)
+        return found
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,19 +57,26 @@ class Parts:
     row: Integers = field(default_factory=_integers)
     owner: Integers = field(default_factory=_integers)  # the place of its record
     length: Floats = field(default_factory=lambda: np.empty(0, np.float32))  # in terms
+    telling: Octets = field(default_factory=lambda: np.empty(0, np.uint8))
+    traits: Octets = field(default_factory=lambda: np.empty((0, len(Traits._fields)), np.uint8))
+    postings: Postings = field(default_factory=Postings)
     vectors: Quantized = field(default_factory=lambda: np.empty((0, 0), np.int8))
     scale: Floats = field(default_factory=lambda: np.empty(0, np.float32))  # 1/norm; 0: no vector
+    vector_sum: Floats | None = None  # of the unit vectors; None while there are none
 
-    def cosines(self, vector: Quantized) -> Floats:
+    def cosines(self, vector: Floats) -> Floats:
         """Return the cosine of a vector with every part's; 0 for a part that has none."""
-        if not self.vectors.size:
-            return np.zeros(len(self.row), np.float32)
-        dots = np.asarray(numkong.cdist(vector[None], self.vectors, "dot", out_dtype="float32"))
-        cosines: Floats = dots.reshape(-1) * self.scale * inverse_norms(vector[None])[0]
+        probe = quantize(vector[None])
+        dots = np.asarray(numkong.cdist(probe, self.vectors, "dot", out_dtype="float32"))
+        cosines: Floats = dots.reshape(-1) * self.scale * inverse_norms(probe)[0]
         return cosines
 
+    def unit_vectors(self, places: Integers) -> Floats:
+        """Return some parts' vectors; zeros for one that has none. Shape: (places, width)."""
+        return self.vectors[places].astype(np.float32) * self.scale[places, None]
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(frozen=True)
 class Snapshot:
     """Columns with one entry a record, as of one change. A *place* is an index into them."""
 
@@ -68,26 +87,38 @@ class Snapshot:
     row: Integers = field(default_factory=_integers)
     at: Integers = field(default_factory=_integers)
     first_part: Integers = field(default_factory=_integers)
-    asks: Mask = field(default_factory=lambda: np.empty(0, np.bool_))
     # A thread is a conversation within one project; a record outside any has one to itself.
     thread: Integers = field(default_factory=_integers)
     before: Integers = field(default_factory=_integers)  # the place of the turn before, or NONE
     after: Integers = field(default_factory=_integers)
+    depth: Integers = field(default_factory=_integers)  # how many turns come before it
     valid_to: Integers = field(default_factory=_integers)  # clock.NEVER while it holds
     successor: Integers = field(default_factory=_integers)  # a place, or NONE
     pinned: Integers = field(default_factory=_integers)  # places
+    muted: Integers = field(default_factory=_integers)  # places
 
     def __len__(self) -> int:
         return len(self.row)
 
+    @cached_property
+    def later_parts(self) -> Integers:
+        """The parts that are not their record's first."""
+        return np.flatnonzero(self.parts.owner[1:] == self.parts.owner[:-1]) + 1
+
+    @cached_property
+    def without_vector(self) -> Integers:
+        """The places of the records with a part that has no vector yet."""
+        owners: Integers = self.parts.owner[self.parts.scale == 0]
+        return owners
+
+    def part_stops(self, places: Integers) -> Integers:
+        """Return where these records' parts end."""
+        following = self.first_part.take(places + 1, mode="clip")
+        return np.where(places + 1 < len(self), following, len(self.parts.row))
+
     def places(self, rows: Iterable[int]) -> Integers:
         """Return the places of those of these rows that the snapshot holds."""
         return locate(self.row, np.fromiter(rows, np.int64))
-
-    def parts_of(self, place: int) -> slice:
-        """Return where a record's parts lie."""
-        stop = self.first_part[place + 1] if place + 1 < len(self) else len(self.parts.row)
-        return slice(int(self.first_part[place]), int(stop))
 
 
 def locate(ascending: Integers, wanted: Integers) -> Integers:

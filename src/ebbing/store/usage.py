@@ -3,6 +3,7 @@
 It has a file of its own so that a recall never waits for the store's write lock.
 """
 
+import json
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from ebbing.core import clock
 from ebbing.core.errors import StoreError
 from ebbing.core.home import Home
 from ebbing.core.problems import log
+from ebbing.core.records import PackItem, ServedPack
 from ebbing.core.sealing import Key
 from ebbing.core.system import file_lock
 from ebbing.store.database import Database, rows
@@ -24,6 +26,9 @@ _SCHEMA = """
     CREATE TABLE IF NOT EXISTS conversations (
         user TEXT, conversation TEXT, active INTEGER, compacted INTEGER, answering TEXT,
         PRIMARY KEY (user, conversation)) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS packs (
+        user TEXT, at INTEGER, moment TEXT, conversation TEXT, agent TEXT,
+        tokens INTEGER, items TEXT);
     CREATE TABLE IF NOT EXISTS latest (event TEXT PRIMARY KEY, at INTEGER) WITHOUT ROWID;
 """
 _KEPT_FOR, _LONGEST_TURN = 90 * clock.DAY, clock.DAY // 4
@@ -69,6 +74,41 @@ class Usage:
             [(user, conversation, record, _now()) for record in ids],
         )
 
+    def note_pack(self, user: str, pack: ServedPack) -> None:
+        """Enter a pack in the ledger; one without items counts as a silence."""
+        items = json.dumps([[item.id, item.span, item.why] for item in pack.items])
+        row = (user, _now(), pack.moment, pack.conversation, pack.agent, pack.tokens, items)
+        self._write("INSERT INTO packs VALUES (?, ?, ?, ?, ?, ?, ?)", [row])
+
+    def packs(
+        self, user: str, conversation: str | None = None, limit: int = -1
+    ) -> list[ServedPack]:
+        """Return the packs that held something, newest first. `conversation` may be a prefix."""
+        query = """SELECT at, moment, conversation, agent, tokens, items FROM packs
+                   WHERE user = ?1 AND tokens AND (?2 IS NULL OR instr(conversation, ?2) = 1)
+                   ORDER BY rowid DESC LIMIT ?3"""
+        return [
+            ServedPack(
+                at=clock.from_micros(at),
+                moment=moment,
+                conversation=own,
+                agent=agent,
+                tokens=tokens,
+                items=[
+                    PackItem(id=i, span=tuple(span), why=why) for i, span, why in json.loads(items)
+                ],
+            )
+            for at, moment, own, agent, tokens, items in self._read(
+                query, user, conversation, limit
+            )
+        ]
+
+    def silences(self, user: str) -> tuple[int, datetime | None]:
+        """Return how many prompts got no pack, and when the ledger begins."""
+        query = "SELECT total(NOT tokens), min(at) FROM packs WHERE user = ?"
+        count, since = next(iter(self._read(query, user)), (0, None))
+        return int(count), None if since is None else clock.from_micros(since)
+
     def note_compacted(self, user: str, conversation: str) -> None:
         """Note that the host has dropped a conversation's context."""
         self._write(
@@ -108,8 +148,9 @@ class Usage:
     def prune(self) -> None:
         """Drop what is known of conversations that are long over."""
         self._write(
-            "DELETE FROM served WHERE at < ?; DELETE FROM conversations WHERE active < ?",
-            [(_now() - _KEPT_FOR,) * 2],
+            """DELETE FROM served WHERE at < ?; DELETE FROM packs WHERE at < ?;
+               DELETE FROM conversations WHERE active < ?""",
+            [(_now() - _KEPT_FOR,) * 3],
         )
 
     def close(self) -> None:

@@ -1,12 +1,34 @@
-"""Cutting a long text into passages that an embedding model can read whole."""
+"""Cutting a text into the parts that each get a vector."""
 
 import re
+from itertools import pairwise
 
 Span = tuple[int, int]
 
 PASSAGE_BYTES = 700
+_SHORT_TEXT, _SHORTEST_PART, _SHORTEST_LAST = 1_000, 60, 40  # characters
+_SENTENCE_END = re.compile(r"[.!?]\s+|\n+|[\u3002\uff01\uff1f]")
 # From the best place to cut to the worst: a paragraph, a line, a sentence, a word.
 _BREAKS = tuple(map(re.compile, (r"\n\s*\n", r"\n", r"[.!?;]\s+|[。！？]", r"\s+", r"\W")))  # noqa: RUF001
+
+
+def parts(text: str) -> list[Span]:
+    """Return spans that cover the text: its sentences if it is short, else its passages.
+
+    A remark made in passing drowns in the vector of a whole message. A long text would cost too
+    many vectors by the sentence.
+    """
+    if len(text) > _SHORT_TEXT:
+        return passages(text)
+    cuts = [0]
+    for match in _SENTENCE_END.finditer(text):
+        if match.end() - cuts[-1] >= _SHORTEST_PART and len(text) - match.end() >= _SHORTEST_LAST:
+            cuts.append(match.end())
+    return [
+        (start + first, start + last)
+        for start, stop in pairwise([*cuts, len(text)])
+        for first, last in passages(text[start:stop])
+    ]
 
 
 def passages(text: str, size: int = PASSAGE_BYTES) -> list[Span]:
@@ -38,9 +60,10 @@ def _last_break(window: str) -> int:
 
 
 def excerpt(text: str, span: Span, size: int) -> str:
-    """Return a text whole if it fits in `size` bytes, else its span, with … where it was cut."""
+    """Return a text whole if it fits in `size` bytes, else from its span on, with … at each cut."""
     if len(text) <= size and len(text.encode()) <= size:
         return text
     start, stop = span
-    stop = start + passages(text[start:stop], size)[0][1]
+    if stop - start < size // 2 or len(text[start:stop].encode()) > size:
+        stop = start + passages(text[start : start + size + 1], size)[0][1]
     return f"{'… ' * (start > 0)}{text[start:stop].strip()}{' …' * (stop < len(text))}"

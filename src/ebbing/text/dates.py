@@ -2,7 +2,7 @@
 
 import calendar
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import date, timedelta
 
 Days = tuple[date, date]  # the first and the last, both included
@@ -28,18 +28,27 @@ _UNIT = r"(?P<unit>day|week|month|year)"
 
 def days_meant(cue: str, today: date) -> list[Days]:
     """Return each stretch of days that the cue names. Without a year, the latest one past."""
-    found = []
-    rest = cue.lower()
-    for pattern, read in _READERS:
-        for match in pattern.finditer(rest):
+    return [days for days, _ in _find(cue, today)]
+
+
+def without_relative_days(cue: str, today: date) -> str:
+    """Take out phrases such as "two weeks ago", which no record of that day would have used."""
+    for _, match in _find(cue, today):
+        if not match.groupdict().keys() & {"year", "month", "name"}:
+            cue = cue[: match.start()] + " " * len(match[0]) + cue[match.end() :]
+    return cue
+
+
+def _find(cue: str, today: date) -> Iterator[tuple[Days, re.Match[str]]]:
+    for pattern, read in _READERS if _ANY_PHRASE.search(cue) else ():
+        for match in pattern.finditer(cue):
             try:
-                days = read(match, today)
-            except (ValueError, OverflowError):  # such as 31 June
+                days = read(re.match(pattern, match[0].lower()) or match, today)
+            except (ValueError, OverflowError, KeyError):  # such as 31 June
                 continue
             if days:
-                found.append(days)
-                rest = rest[: match.start()] + "|" * len(match[0]) + rest[match.end() :]
-    return found
+                yield days, match
+                cue = cue[: match.start()] + "|" * len(match[0]) + cue[match.end() :]
 
 
 def days_named(phrase: str, today: date) -> Days | None:
@@ -125,4 +134,8 @@ _PHRASES: tuple[tuple[str, _Reader], ...] = (
     (r"(?P<which>this|last|previous|past) (?P<unit>weekend|week|month|year)", _calendar_unit),
     (rf"(?:last|on|past) (?P<name>{'|'.join(_WEEKDAYS)})", _weekday),
 )
-_READERS = [(re.compile(rf"\b(?:{phrase})\b"), read) for phrase, read in _PHRASES]
+_READERS = [(re.compile(rf"\b(?:{phrase})\b", re.IGNORECASE), read) for phrase, read in _PHRASES]
+_ANY_PHRASE = re.compile(  # spares most cues the readers
+    rf"\d|day|week|month|year|night|morning|noon|evening|\b(?:{'|'.join(_MONTH_NUMBERS)})",
+    re.IGNORECASE,
+)

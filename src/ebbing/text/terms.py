@@ -56,6 +56,18 @@ def telling_terms(text: str) -> list[str]:
     return list(dict.fromkeys(terms(" ".join(telling) or text)))
 
 
+def count_telling(found: list[str]) -> int:
+    """Return how many distinct terms among these are not those of function words."""
+    return len(set(found) - _FUNCTION_TERMS)
+
+
+def stems(plain_words: list[str]) -> list[str]:
+    """Return the term of each folded word."""
+    if not hasattr(_local, "stemmer"):  # a stemmer is not safe to share between threads
+        _local.stemmer = Stemmer.Stemmer("english", 0)
+    return list(_local.stemmer.stemWords(plain_words))
+
+
 def is_function_word(word: str) -> bool:
     """Tell whether a word only holds a sentence together."""
     return word.lower() in _FUNCTION_WORD_SET
@@ -79,6 +91,7 @@ def _stem(word: str) -> str:
     folded = word.casefold()[:_LONGEST_TERM]
     if not folded.isascii():
         folded = _ACCENT.sub("", unicodedata.normalize("NFD", folded)).translate(_STROKED)
-    if not hasattr(_local, "stemmer"):  # a stemmer is not safe to share between threads
-        _local.stemmer = Stemmer.Stemmer("english", 0)
-    return str(_local.stemmer.stemWord(folded))
+    return stems([folded])[0]
+
+
+_FUNCTION_TERMS = frozenset(terms(_FUNCTION_WORDS))

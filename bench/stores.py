@@ -1,0 +1,71 @@
+"""Ebbing stores for cases, and their vectors, kept from run to run where time is not measured."""
+
+import hashlib
+import json
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import cache
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+
+import ebbing
+from bench.data import Case
+from ebbing import Memory, Turn
+from ebbing.core.home import Home
+from ebbing.core.settings import Settings
+from ebbing.encoders.embedder import Embedder, get_embedder
+
+_EMBED = Embedder.embed
+
+
+def vectors_file(work: Path) -> Path:
+    """Return the file of stored vectors, which the peers read too."""
+    work.mkdir(parents=True, exist_ok=True)
+    return work / "vectors.db"
+
+
+def embed(work: Path, texts: Sequence[str]) -> np.ndarray:
+    """Return the default model's vectors, computing only those that no earlier run did."""
+    digests = {text: hashlib.sha256(text.encode()).digest() for text in texts}
+    with closing(sqlite3.connect(vectors_file(work))) as database, database:
+        database.execute(
+            "CREATE TABLE IF NOT EXISTS vectors (digest BLOB PRIMARY KEY, vector BLOB) WITHOUT ROWID"
+        )
+        query = "SELECT vector FROM vectors WHERE digest = ?"
+        found = {text: database.execute(query, [key]).fetchone() for text, key in digests.items()}
+        if missing := [text for text, row in found.items() if row is None]:
+            made = _EMBED(get_embedder(Home(work), Settings(), download=True), missing)
+            for text, vector in zip(missing, made.astype(np.float16), strict=True):
+                found[text] = (vector.tobytes(),)
+                database.execute("INSERT INTO vectors VALUES (?, ?)", (digests[text], *found[text]))
+    return np.array([np.frombuffer(found[text][0], np.float16) for text in texts], np.float32)
+
+
+@contextmanager
+def stored(case: Case, work: Path) -> Iterator[tuple[Memory, dict[str, str]]]:
+    """Open a store that has captured a case's turns, with each record's key by its id."""
+    home = (
+        work
+        / "stores"
+        / hashlib.sha256(_write_path() + json.dumps(case.turns).encode()).hexdigest()
+    )
+    with Memory(home) as memory:
+        if not (home / "keys.json").exists():
+            with patch.object(Embedder, "embed", lambda _, texts: embed(work, texts)):
+                records = memory.capture([Turn(**turn) for turn in case.turns])
+            keys = {
+                record.id: turn["key"] for record, turn in zip(records, case.turns, strict=True)
+            }
+            (home / "keys.json").write_text(json.dumps(keys))
+        yield memory, json.loads((home / "keys.json").read_text())
+
+
+@cache
+def _write_path() -> bytes:
+    """The code that decides what a store holds: when it changes, stores are made anew."""
+    package = Path(ebbing.__file__).parent
+    names = "store/schema.sql intake/writer.py text/terms.py text/traits.py text/chunks.py"
+    return b"".join((package / name).read_bytes() for name in names.split())

@@ -1,0 +1,214 @@
+"""Whether a record is worth injecting. Rank can't tell: something always ranks first.
+
+Each sign gives one value for each record in a pool. Their weighted sum is the log of the odds that
+the record is wanted against that nothing is. The weights live in data.
+"""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ebbing.core.arrays import Floats
+from ebbing.recall import signals
+from ebbing.recall.candidates import Candidates
+from ebbing.recall.ranking import Ranking, mode
+
+POOL = 200
+_CROWD = 5  # nearest others
+_BEST_RANKED = 20
+
+WEIGHTS_FILE = Path(__file__).parent / "fitness.json"
+_FITTED: dict[str, Any] = json.loads(WEIGHTS_FILE.read_text("utf-8"))
+WEIGHTS: dict[str, dict[str, float]] = _FITTED["weights"]
+# Directions among the model's vectors, each with its offset last.
+PROBES = {name: np.array(probe, np.float32) for name, probe in _FITTED["probes"].items()}
+
+
+@dataclass(frozen=True)
+class Pool:
+    """The records nearest to a prompt, with their scores for recall."""
+
+    found: Candidates
+    scores: Floats
+
+    @classmethod
+    def of(cls, ranking: Ranking) -> "Pool":
+        """Keep the best ranked, and fill up with the closest in meaning."""
+        candidates, scores = ranking.candidates, ranking.scores
+        closeness = signals.meaning(candidates) + signals.words(candidates)
+        closeness[np.argsort(-scores)[:_BEST_RANKED]] = np.inf
+        kept = np.sort(np.argsort(-closeness)[:POOL])
+        return cls(replace(candidates, places=candidates.places[kept]), scores[kept])
+
+    @cached_property
+    def vectors(self) -> Floats:
+        """The unit vector of each one's best part."""
+        return self.found.snapshot.parts.unit_vectors(self.found.parts)
+
+    @cached_property
+    def similarity(self) -> Floats:
+        """Each one's plain cosine with the prompt."""
+        return self.vectors @ self.prompt
+
+    @property
+    def prompt(self) -> Floats:
+        """The prompt's vector."""
+        assert self.found.cue.vector is not None  # words alone have no weights for such signs
+        return self.found.cue.vector
+
+    def each(self, value: float) -> Floats:
+        """Return one value for all."""
+        return np.full(len(self.scores), value, np.float32)
+
+
+Sign = Callable[[Pool], Floats]
+SIGNS: dict[str, Sign] = {}
+NEED_VECTORS: set[str] = set()
+
+
+def sign(function: Sign) -> Sign:
+    """Add a sign under its function's name, which is what `ebbing packs` shows."""
+    SIGNS[function.__name__] = function
+    return function
+
+
+def vector_sign(function: Sign) -> Sign:
+    """Add a sign that needs the model."""
+    NEED_VECTORS.add(function.__name__)
+    return sign(function)
+
+
+def judge(pool: Pool, ranking: Ranking) -> Ranking:
+    """Score a pool for injection. A record fits if its score is above 0."""
+    weights = WEIGHTS[mode(pool.found)]
+    terms = [weight * SIGNS[name](pool) for name, weight in weights.items()]
+    return Ranking(pool.found, ranking.replaced, list(weights), np.stack(terms, axis=1))
+
+
+def _probe(name: str, vectors: Floats) -> Floats:
+    reading: Floats = np.tanh((vectors @ PROBES[name][:-1] + PROBES[name][-1]) / 3)
+    return reading
+
+
+@sign
+def threshold(pool: Pool) -> Floats:
+    """The same for all."""
+    return pool.each(1)
+
+
+@vector_sign
+def similarity(pool: Pool) -> Floats:
+    """Its plain cosine with the prompt, up to where that is beyond chance."""
+    return np.minimum(pool.similarity, np.float32(0.4))
+
+
+@vector_sign
+def high_similarity(pool: Pool) -> Floats:
+    """The rest of that cosine."""
+    return np.maximum(pool.similarity - np.float32(0.4), np.float32(0))
+
+
+@vector_sign
+def crowding(pool: Pool) -> Floats:
+    """How near its nearest others are. In a much-discussed subject, some turn is near anything."""
+    others = pool.vectors @ pool.vectors.T
+    np.fill_diagonal(others, 0)
+    others[others > 0.97] = 0  # to have been said twice is nothing against it
+    count = min(_CROWD, len(others))
+    others.sort(axis=1)
+    crowd: Floats = others[:, -count:].sum(axis=1) / np.float32(_CROWD)
+    return crowd.clip(0.2, 0.7, out=crowd)
+
+
+@vector_sign
+def statement(pool: Pool) -> Floats:
+    """Whether it reads as a statement of fact, not as a request or small talk."""
+    return _probe("statement", pool.vectors)
+
+
+@vector_sign
+def prompt_needs_context(pool: Pool) -> Floats:
+    """Whether the prompt reads as about the user's own affairs, not as small talk or trivia."""
+    return pool.each(float(_probe("needs_context", pool.prompt)))
+
+
+@sign
+def words_covered(pool: Pool) -> Floats:
+    """How much of the prompt's words it has."""
+    matches = pool.found.matches
+    return matches.share_of(matches.term_sets[pool.found.places])
+
+
+@sign
+def rare_words(pool: Pool) -> Floats:
+    """How unlikely it is to share these words by chance."""
+    matches = pool.found.matches
+    chance = np.log(np.count_nonzero(pool.found.seen) + 20, dtype=np.float32)
+    weight: Floats = np.log1p(matches.weight_of(matches.term_sets[pool.found.places]) / chance)
+    return weight
+
+
+@sign
+def behind_best(pool: Pool) -> Floats:
+    """How far recall ranks it behind the first."""
+    behind: Floats = np.log1p(pool.scores.max() - pool.scores)
+    return behind
+
+
+@sign
+def adds_nothing(pool: Pool) -> Floats:
+    """1 if it has no word beyond the prompt's, as when an earlier prompt is typed again."""
+    found = pool.found
+    shared = np.bitwise_count(found.matches.term_sets[found.places])
+    beyond = np.maximum(found.summed(found.snapshot.parts.telling) - shared, 0)
+    little: Floats = np.exp(-beyond / 1.5).astype(np.float32)
+    return little
+
+
+@sign
+def length(pool: Pool) -> Floats:
+    """How many words it has, each a chance to match."""
+    logs: Floats = np.log(pool.found.length.clip(0, 80) + 3)
+    return logs
+
+
+@sign
+def store_size(pool: Pool) -> Floats:
+    """How many records had a chance to match, up to a few thousand."""
+    return pool.each(np.log(min(int(np.count_nonzero(pool.found.seen)), 3000) + 5))
+
+
+@sign
+def prompt_length(pool: Pool) -> Floats:
+    """How many telling words the prompt has."""
+    return pool.each(np.log(min(len(pool.found.cue.terms), 12)))
+
+
+@sign
+def second_person(pool: Pool) -> Floats:
+    """How much it addresses someone."""
+    return pool.found.trait("second_person")
+
+
+def _borrowed(name: str) -> Sign:
+    return lambda pool: signals.SIGNALS[name](pool.found)
+
+
+SIGNS |= {
+    name: _borrowed(name)
+    for name in (
+        "exact_wording",
+        "person_named",
+        "date_named",
+        "by_assistant",
+        "question",
+        "first_person",
+        "particulars",
+        "sprawl",
+    )
+}

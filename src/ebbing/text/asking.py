@@ -1,0 +1,43 @@
+"""What the form of a cue says about the answer that it wants. It knows English alone."""
+
+import re
+from dataclasses import dataclass
+
+_WHEN = re.compile(r"^\W*when\b|\bhow long\b|\b(?:what|which) (?:year|month|day|date|time)\b")
+_OF_ASSISTANT = re.compile(
+    r"\byou (?:\w+ly )?(?:\w+ed|said|told|gave|wrote|found|made|did)\b|\bdid you\b"
+    r"|\byour (?:\w+ )?(?:answer|suggestion|advice|recommendation)|\bremind me\b"
+)
+_EVENT = re.compile(
+    r"\b(?:(?P<before>before|prior to|until)|after|since) "
+    r"(?P<event>(?:the|our|my|we|i) [^,.?!;\n]+)"
+)
+_QUOTED = re.compile(r"[\"“`]([^\"“”`\n]{3,200})[\"”`]|(?<!\w)'([^'\n]{3,200})'(?!\w)")
+# Several words to the index, but one thing to whoever typed it: src/app.py, ERR-4412, v2.1.
+_COMPOUND = re.compile(r"(?<![\w./:-])(?=[\w./:-]*[\d./:_]\w)\w++(?:[./:-]++\w++)+")
+_MOST_LITERALS = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Asking:
+    """How a cue asks."""
+
+    when: bool  # it wants a time
+    of_assistant: bool  # it wants what an assistant said
+    literals: tuple[str, ...]  # wordings that it wants as they are
+    event: str | None  # as in "before the migration"
+    before_event: bool
+
+
+def read_asking(cue: str) -> Asking:
+    """Read a cue's form."""
+    lowered = cue.lower()
+    event = _EVENT.search(lowered)
+    quoted = [match[1] or match[2] for match in _QUOTED.finditer(cue)]
+    return Asking(
+        when=bool(_WHEN.search(lowered)),
+        of_assistant=bool(_OF_ASSISTANT.search(lowered)),
+        literals=tuple(dict.fromkeys(quoted + _COMPOUND.findall(cue)))[:_MOST_LITERALS],
+        event=event["event"] if event else None,
+        before_event=bool(event and event["before"]),
+    )
