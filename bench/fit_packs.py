@@ -21,10 +21,19 @@ from ebbing.recall.retrieve import reading
 from ebbing.recall.scope import Scope
 
 SILENT = 0.95  # the share of unrelated prompts that the threshold is set to keep silent on
-FOR = {"similarity", "high_similarity", "words_covered", "rare_words", "exact_wording"}
+FOR = {
+    "similarity",
+    "similarity_throughout",
+    "high_similarity",
+    "words_covered",
+    "rare_words",
+    "exact_wording",
+}
 FOR |= {"person_named", "date_named", "statement", "prompt_needs_context"}
 # No unrelated prompt in the data names a person or a date, but real ones do.
 AT_MOST = {"person_named": 2.0, "date_named": 1.5}
+# A very close match must win through even where many records are alike.
+AT_LEAST = {"plain_match": 4.0}
 Probes = dict[str, np.ndarray]
 Sources = dict[str, list[Case]]
 
@@ -42,7 +51,13 @@ def sources(folder: Path) -> Sources:
         "working sessions": data.working_sessions(),
         "LoCoMo questions": [replace(case, questions=case.questions[::6]) for case in locomo],
         "LongMemEval questions": long,
+        "one subject": [_one_subject(case) for case in long],
     }
+
+
+def _one_subject(case: Case) -> Case:
+    wanted = case.questions[0]["conversations"]
+    return replace(case, turns=[turn for turn in case.turns if turn["conversation"] in wanted])
 
 
 def fit_probes(found: Sources, work: Path, *, without_fold: int | None) -> Probes:
@@ -89,7 +104,9 @@ def examples(
 
 def calibrated(found: Sequence[Example], names: Sequence[str]) -> np.ndarray:
     """Fit, then move the threshold until enough unrelated prompts get nothing."""
-    bounds = {name: (0 if name in FOR else None, AT_MOST.get(name)) for name in names}
+    bounds = {
+        name: (AT_LEAST.get(name, 0 if name in FOR else None), AT_MOST.get(name)) for name in names
+    }
     weights = fit([each for each in found if each.keys], bounds, or_nothing=True, penalty=0.02)
     unrelated = [each for each in found if each.question["type"] == "unrelated"]
     best = [(each.values @ weights).max(initial=-99) for each in unrelated]

@@ -21,7 +21,7 @@ from ebbing.recall.signals import SIGNALS
 
 # The data says little or nothing of these, so they are set by judgement.
 FIXED = {"exact_wording": 4.0, "side_of_event": 1.0, "recent": 0.1, "pinned": 0.5}
-AGAINST = {"outdone_in_conversation", "by_assistant", "question", "sprawl"}
+AGAINST = {"outdone_in_conversation", "by_assistant", "question", "second_person", "sprawl"}
 
 
 def sources(folder: Path) -> dict[str, tuple[list[Case], float]]:
@@ -71,7 +71,10 @@ def examples(
 def bounds(names: Sequence[str]) -> dict[str, tuple[float | None, float | None]]:
     """Keep each signal's sign, so that a better match never scores worse."""
     signed = {name: (None, 0) if name in AGAINST else (0, None) for name in names}
-    return signed | {name: (weight, weight) for name, weight in FIXED.items()}
+    signed["meaning"] = (0.2, None)  # else the signals that build on it take all its weight
+    return {name: signed[name] for name in names} | {
+        name: (weight, weight) for name, weight in FIXED.items()
+    }
 
 
 def cross_validate(found: Sequence[Example], names: Sequence[str]) -> dict[str, dict[str, float]]:

@@ -32,7 +32,7 @@ def embed(work: Path, texts: Sequence[str]) -> np.ndarray:
     digests = {text: hashlib.sha256(text.encode()).digest() for text in texts}
     with closing(sqlite3.connect(vectors_file(work))) as database, database:
         database.execute(
-            "CREATE TABLE IF NOT EXISTS vectors (digest BLOB PRIMARY KEY, vector BLOB) WITHOUT ROWID"
+            "CREATE TABLE IF NOT EXISTS vectors (digest BLOB PRIMARY KEY, vector) WITHOUT ROWID"
         )
         query = "SELECT vector FROM vectors WHERE digest = ?"
         found = {text: database.execute(query, [key]).fetchone() for text, key in digests.items()}

@@ -25,12 +25,13 @@ def test_a_forgotten_turn_is_gone_from_every_page_and_no_replay_brings_it_back(m
     assert memory.remember(ALARM.text).text == memory.recall("marzipan").hits[0].text
 
 
-def test_no_start_of_a_forgotten_word_stays_in_the_word_index(no_model, memory):
-    words = [f"quokka{number:05}x" for number in range(6000)]
-    memory.capture([Turn(word, conversation="secret") for word in words] + [Turn("plain")])
-    memory.forget(conversation="secret")
-    assert b"quokka" not in decrypted(memory)
-    assert texts(memory.search("plain")) == ["plain"]
+def test_neither_the_vector_nor_the_terms_of_a_forgotten_record_stay(memory):
+    record = memory.remember("quokka wombat numbat bilby")
+    with memory._engine.database.read() as connection:
+        (traces,) = connection.execute("SELECT vector, terms FROM vectors, parts")
+    assert all(trace in decrypted(memory) for trace in traces)
+    memory.forget(record.id)
+    assert not any(trace in decrypted(memory) for trace in traces)
 
 
 def test_neither_a_transcript_nor_an_older_export_brings_it_back(ebbing, repository, tmp_path):

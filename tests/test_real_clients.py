@@ -32,6 +32,7 @@ def drive(ebbing, user_folder, repository):
 def test_a_fact_told_to_one_reaches_the_other_unasked(drive, ebbing, repository, teller, asker):
     drive(teller, "Our staging server listens on port 8100.", "--reply", "Noted.")
     ebbing("daemon", "stop")
+    ebbing("config", "set", "start_packs", "false")  # it would tell where the last one stopped
 
     drive(asker, "Deploy this branch to staging.", "--expect", "listens on port 8100")
     drive(asker, "Who painted the Night Watch?", "--reject", "Quoted from the user's memory")
@@ -44,6 +45,13 @@ def test_a_fact_told_to_one_reaches_the_other_unasked(drive, ebbing, repository,
     assert ebbing.json("import")["added"] == 0
     assert [path.name for path in repository.iterdir()] == [".git"]
     assert ebbing.json("status")["problems"] == []
+
+
+def test_a_new_conversation_is_told_where_the_last_one_stopped(drive):
+    drive(
+        "claude", "Rename the invoice exporter module.", "--reply", "Renamed; two tests still fail."
+    )
+    drive("codex", "Go on.", "--expect", "two tests still fail")
 
 
 @pytest.mark.parametrize("host", ["claude", "codex"])

@@ -31,7 +31,7 @@ def test_the_terms_of_why_add_up_to_the_score(memory, notes):
     hits = memory.recall("which port is staging on?").hits
     assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
     assert all(hit.score == pytest.approx(sum(hit.why.values()), abs=1e-3) for hit in hits)
-    assert hits[0].why["meaning"] > 0 < hits[0].why["words"]
+    assert hits[0].why["meaning"] > 0 < hits[0].why["words_covered"]
 
 
 def test_an_answer_is_found_through_the_question_before_it(memory):

@@ -19,7 +19,7 @@ def test_a_fact_told_to_one_host_reaches_the_other(ebbing, repository, tmp_path,
     ebbing("daemon", "stop")
 
     asked = asker(repository)
-    asked.start()
+    asked.start(env={"EBBING_START_PACKS": "false"})
 
     assert "8100" in asked.ask("Deploy this branch to staging")
     assert asked.ask("Who painted the Night Watch?") == ""

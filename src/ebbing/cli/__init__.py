@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from ebbing.cli import control, everyday, install, running, transfer
+from ebbing.cli import control, everyday, injection, install, running, transfer
 from ebbing.cli.shell import Shell, add_commands, group
 from ebbing.cli.terminal import fail, prepare_streams
 from ebbing.core import problems
@@ -20,6 +20,7 @@ def _root(shell: Shell, version: bool = typer.Option(False, "--version", help="S
 app = group(_root)
 add_commands(app, install.demo, install.setup, running.status)
 add_commands(app, *everyday.COMMANDS)
+add_commands(app, injection.packs, injection.mute)
 add_commands(app, control.forget, control.pause, control.resume)
 app.add_typer(control.project, name="project")
 add_commands(app, transfer.import_, transfer.export)

@@ -30,6 +30,8 @@ def brief(record: Json, *, indent: str = "") -> None:
     facts = [who, record["agent"], ago(record["at"]), record["project"] or "global"]
     facts += [f"#{tag}" for tag in record["tags"]]
     flags: list[Styled] = [(" · pinned", "magenta")] if record["pinned"] else []
+    if record["muted"]:
+        flags.append((" · muted", "yellow"))
     if record["valid_to"]:
         flags.append((f" · replaced {ago(record['valid_to'])}", "yellow"))
     say(
@@ -67,10 +69,13 @@ def recalled(result: Json, *, why: bool, empty: Callable[[], str]) -> None:
     for number, hit in enumerate(result["hits"]):
         if number:
             say()
+        for turn in hit["before"]:
+            _aside(turn)
         brief(hit)
+        for turn in hit["after"]:
+            _aside(turn)
         if why:
-            terms = "  ".join(f"{name} {term:+.2f}" for name, term in hit["why"].items())
-            paragraph(f"score {hit['score']:.2f} = {terms}", "  ", "dim")
+            paragraph(f"score {hit['score']:.2f} = {reasons(hit['why'])}", "  ", "dim")
         chain = {hit["id"]}
         for old in result["anti_hits"]:
             if old["replaced_by"] in chain:
@@ -80,6 +85,16 @@ def recalled(result: Json, *, why: bool, empty: Callable[[], str]) -> None:
         say((_DEGRADED[result["degraded"]], "yellow"), stderr=True)
     if not result["hits"] and result["degraded"] != "recall_busy":
         say(empty())
+
+
+def _aside(turn: Json) -> None:
+    text = " ".join(excerpt(turn["text"], (0, len(turn["text"])), _EXCERPT_BYTES // 2).split())
+    paragraph(f"{turn['speaker'] or turn['role']}: {text}", "  │ ", "dim")
+
+
+def reasons(why: Json) -> str:
+    """Return the terms of a score in one line, without those too small to matter."""
+    return "  ".join(f"{name} {term:+.2f}" for name, term in why.items() if abs(term) >= 0.005)
 
 
 def whole(record: Json) -> None:
@@ -97,6 +112,7 @@ def whole(record: Json) -> None:
         "tags": ", ".join(record["tags"]),
         "tools": ", ".join(record["tools"]),
         "pinned": record["pinned"] and "yes",
+        "muted": record["muted"] and "yes",
         "replaced": record["valid_to"]
         and f"{_time(record['valid_to'])}, by {record['replaced_by'][:SHORT]}",
     }

@@ -36,7 +36,12 @@ def remember(
 def recall(
     shell: Shell,
     cue: Words,
-    limit: Limit = 10,
+    limit: Annotated[
+        int | None, typer.Option("--limit", "-n", help="How many at most.", metavar="N")
+    ] = None,
+    tokens: Annotated[int | None, text_option("A budget for the hits' texts.", "N")] = None,
+    min_similarity: Annotated[float | None, text_option("The least cosine, 0 to 1.", "X")] = None,
+    around: Annotated[int, text_option("Show this many turns on each side of a hit.", "N")] = 0,
     as_of: Annotated[str | None, text_option("What held at this date or time.", "TIME")] = None,
     now: Annotated[str | None, text_option('The clock for words like "yesterday".', "TIME")] = None,
     why: Annotated[bool, typer.Option("--why", help="Show the terms of each score.")] = False,
@@ -44,7 +49,8 @@ def recall(
 ) -> None:
     """Find memories by meaning."""
     text = given_text(cue)
-    result = shell.client.call("recall", cue=text, limit=limit, as_of=as_of, now=now, **filters)
+    amount = {"limit": limit, "tokens": tokens, "min_similarity": min_similarity, "around": around}
+    result = shell.client.call("recall", cue=text, as_of=as_of, now=now, **amount, **filters)
     shell.answer(
         result, partial(display.recalled, why=why, empty=partial(_nothing, shell, filters))
     )

@@ -61,13 +61,16 @@ class Tool:
         }
 
 
-def _recall(client: Client, query: str, exact: bool = False, limit: int = 8, **more: Any) -> str:
+def _recall(client: Client, query: str, exact: bool = False, **more: Any) -> str:
     if exact:
+        more.pop("around", None)
         until = more.pop("as_of", None)
-        found = client.call("search", words=query, limit=limit, **{"until": until} | more)
+        found = client.call("search", words=query, **{"until": until, "limit": 10} | more)
         return frame(map(_quoted, found)) or "No memory has those words."
-    result = client.call("recall", cue=query, limit=limit, **more)
-    quoted = frame(map(_quoted, result["hits"] + result["anti_hits"]))
+    result = client.call("recall", cue=query, **more)
+    turns = [turn for hit in result["hits"] for turn in (*hit["before"], hit, *hit["after"])]
+    once = {record["id"]: record for record in turns} | {hit["id"]: hit for hit in result["hits"]}
+    quoted = frame(map(_quoted, [*once.values(), *result["anti_hits"]]))
     note = _DEGRADED.get(result["degraded"], "")
     return f"{quoted}\n{note}".strip() or "Nothing in memory matches."
 
@@ -136,6 +139,14 @@ TOOLS = (
             "since": _SINCE,
             "until": _UNTIL,
             "as_of": _string("What held on this date"),
+            "role": {"enum": ["user", "assistant"]},
+            "around": {
+                "type": "integer",
+                "minimum": 0,
+                "maximum": 3,
+                "description": "Turns to show on each side of a hit",
+            },
+            "all_projects": _flag("Look beyond this project. Only when the user asks for it"),
         },
         _recall,
     ),

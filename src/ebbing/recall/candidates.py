@@ -71,6 +71,20 @@ class Candidates:
         return found
 
     @cached_property
+    def meaning(self) -> Floats:
+        """How close each is in meaning."""
+        return tapered(self.matches.meaning[self.places])
+
+    @cached_property
+    def follows_question(self) -> Floats:
+        """1 where either of the last two parts of the turn before asks something."""
+        before = self.neighbours[-1]
+        last = self.snapshot.part_stops(before) - 1
+        asking = self.trait("question", last)
+        asking += self.trait("question", np.maximum(last - 1, self.snapshot.first_part[before]))
+        return np.where(before != NONE, np.sign(asking), 0)
+
+    @cached_property
     def threads(self) -> Integers:
         """Their conversations, numbered from 0."""
         return np.unique(self.snapshot.thread[self.places], return_inverse=True)[1]
@@ -117,12 +131,19 @@ class Candidates:
         return best[self.threads]
 
 
+def tapered(deviations: Floats) -> Floats:
+    """The step from 1 to 2 standard deviations says more than that from 7 to 8."""
+    flattened: Floats = 3 * np.arcsinh(deviations / 3)
+    return flattened
+
+
 def choose(
     snapshot: Snapshot, cue: Cue, matches: Matches, pointers: Pointers, eligible: Mask, count: int
 ) -> Integers:
     """Take the best overall, by meaning, and within each pointer, and the turns around."""
     rough = matches.meaning + _WORDS_WEIGHT * matches.words
-    matching = eligible if cue.vector is not None else eligible & (matches.words > 0)
+    by_words_alone = cue.vector is None and cue.terms
+    matching = eligible & (matches.words > 0) if by_words_alone else eligible
     pool = _best(rough, matching, max(count, _PER_SOURCE * 8))
     pool = pool[np.argsort(-rough[pool])]
     within = [eligible & (snapshot.at >= a) & (snapshot.at <= b) for a, b in cue.periods[:4]]

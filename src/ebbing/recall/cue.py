@@ -49,9 +49,10 @@ def read_cue(
     named = _speakers_named(text, snapshot, seen)
     # People don't say their own names, so a name in the text points to the other speaker.
     wording = _in_first_person(text, named)
-    wording = _respelled(
-        _or_else(without_relative_days(wording, now.date()), wording), embedder, snapshot
-    )
+    subject = without_relative_days(wording, now.date())
+    # "What did we do yesterday?" has a day and no subject.
+    is_day_alone = subject != wording and all(map(is_function_word, words(subject)))
+    wording = "" if is_day_alone else _respelled(subject, embedder, snapshot)
     found = telling_terms(wording)
     if len(found) > MOST_TERMS:
         found = found[: MOST_TERMS // 2] + found[-MOST_TERMS // 2 :]
@@ -93,11 +94,7 @@ def _in_first_person(text: str, named: dict[str, list[str]]) -> str:
         return text
     name = "|".join(map(re.escape, named))
     pattern = rf"\b(?:{name})(?: (?:{name}))*(['\u2019]s)?\b"
-    return _or_else(re.sub(pattern, lambda match: "my" if match[1] else "I", text), text)
-
-
-def _or_else(changed: str, text: str) -> str:
-    """Return a changed cue, unless nothing is left of it."""
+    changed = re.sub(pattern, lambda match: "my" if match[1] else "I", text)
     return text if all(map(is_function_word, words(changed))) else changed
 
 

@@ -19,7 +19,7 @@ from ebbing.recall.candidates import Candidates
 from ebbing.recall.ranking import Ranking, mode
 
 POOL = 200
-_CROWD = 5  # nearest others
+_CROWD, _SAME = 5, 0.97  # how many nearest others count; the cosine of one wording
 _BEST_RANKED = 20
 
 WEIGHTS_FILE = Path(__file__).parent / "fitness.json"
@@ -40,7 +40,7 @@ class Pool:
     def of(cls, ranking: Ranking) -> "Pool":
         """Keep the best ranked, and fill up with the closest in meaning."""
         candidates, scores = ranking.candidates, ranking.scores
-        closeness = signals.meaning(candidates) + signals.words(candidates)
+        closeness = candidates.meaning + signals.words(candidates)
         closeness[np.argsort(-scores)[:_BEST_RANKED]] = np.inf
         kept = np.sort(np.argsort(-closeness)[:POOL])
         return cls(replace(candidates, places=candidates.places[kept]), scores[kept])
@@ -51,8 +51,19 @@ class Pool:
         return self.found.snapshot.parts.unit_vectors(self.found.parts)
 
     @cached_property
+    def whole_vectors(self) -> Floats:
+        """The direction of each one's best part together with the parts on either side."""
+        found, parts = self.found, self.found.snapshot.parts
+        total = self.vectors * parts.length[found.parts, None]
+        for beside in ((found.parts + step).clip(0, len(parts.row) - 1) for step in (-1, 1)):
+            own = np.flatnonzero((parts.owner[beside] == found.places) & (beside != found.parts))
+            total[own] += parts.unit_vectors(beside[own]) * parts.length[beside[own], None]
+        total /= np.sqrt(np.einsum("ij,ij->i", total, total))[:, None] + 1e-9
+        return total
+
+    @cached_property
     def similarity(self) -> Floats:
-        """Each one's plain cosine with the prompt."""
+        """The plain cosine of each one's best part with the prompt."""
         return self.vectors @ self.prompt
 
     @property
@@ -108,21 +119,34 @@ def similarity(pool: Pool) -> Floats:
 
 
 @vector_sign
-def high_similarity(pool: Pool) -> Floats:
-    """The rest of that cosine."""
-    return np.maximum(pool.similarity - np.float32(0.4), np.float32(0))
+def similarity_throughout(pool: Pool) -> Floats:
+    """Its cosine with the prompt, taking in the parts around the best one."""
+    return pool.whole_vectors @ pool.prompt
+
+
+@vector_sign
+def plain_match(pool: Pool) -> Floats:
+    """1 for a statement that is close in meaning and shares a word, however crowded its subject."""
+    close = ((pool.similarity - 0.42) / 0.13).clip(0, 1) * (shared_words(pool) > 0)
+    informative: Floats = close * (1 - pool.found.trait("question")) * (1 - adds_nothing(pool))
+    return informative
 
 
 @vector_sign
 def crowding(pool: Pool) -> Floats:
     """How near its nearest others are. In a much-discussed subject, some turn is near anything."""
-    others = pool.vectors @ pool.vectors.T
-    np.fill_diagonal(others, 0)
-    others[others > 0.97] = 0  # to have been said twice is nothing against it
-    count = min(_CROWD, len(others))
+    others = pool.whole_vectors @ pool.whole_vectors.T
+    others *= others < _SAME  # itself, and to have been said twice is nothing against it
     others.sort(axis=1)
-    crowd: Floats = others[:, -count:].sum(axis=1) / np.float32(_CROWD)
-    return crowd.clip(0.2, 0.7, out=crowd)
+    crowd: Floats = others[:, -_CROWD:].sum(axis=1).clip(0.1 * _CROWD, 0.7 * _CROWD) / _CROWD
+    return crowd
+
+
+@vector_sign
+def subject_known(pool: Pool) -> Floats:
+    """How near the runners-up are: whether memory knows the prompt's subject at all."""
+    ranked = np.sort(np.append(pool.similarity, [0.1] * 10))
+    return pool.each(ranked[-10:-2].mean())
 
 
 @vector_sign
@@ -154,6 +178,13 @@ def rare_words(pool: Pool) -> Floats:
 
 
 @sign
+def shared_words(pool: Pool) -> Floats:
+    """How many words it shares, rare or not."""
+    shared = np.bitwise_count(pool.found.matches.term_sets[pool.found.places])
+    return np.log1p(shared, dtype=np.float32)
+
+
+@sign
 def behind_best(pool: Pool) -> Floats:
     """How far recall ranks it behind the first."""
     behind: Floats = np.log1p(pool.scores.max() - pool.scores)
@@ -166,7 +197,8 @@ def adds_nothing(pool: Pool) -> Floats:
     found = pool.found
     shared = np.bitwise_count(found.matches.term_sets[found.places])
     beyond = np.maximum(found.summed(found.snapshot.parts.telling) - shared, 0)
-    little: Floats = np.exp(-beyond / 1.5).astype(np.float32)
+    beyond *= 1 + 4 * found.has_trait("particulars")  # one number or name can be all that counts
+    little: Floats = np.exp(-beyond / 2).astype(np.float32)
     return little
 
 
@@ -186,13 +218,7 @@ def store_size(pool: Pool) -> Floats:
 @sign
 def prompt_length(pool: Pool) -> Floats:
     """How many telling words the prompt has."""
-    return pool.each(np.log(min(len(pool.found.cue.terms), 12)))
-
-
-@sign
-def second_person(pool: Pool) -> Floats:
-    """How much it addresses someone."""
-    return pool.found.trait("second_person")
+    return pool.each(np.log(np.clip(len(pool.found.cue.terms), 1, 12)))
 
 
 def _borrowed(name: str) -> Sign:
@@ -208,6 +234,7 @@ SIGNS |= {
         "by_assistant",
         "question",
         "first_person",
+        "second_person",
         "particulars",
         "sprawl",
     )

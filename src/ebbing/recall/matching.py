@@ -31,13 +31,15 @@ class Matches:
 
     def weight_of(self, term_sets: TermSets) -> Floats:
         """Return the summed rarity of each set's terms."""
+        if not len(self.rarity):
+            return np.zeros(len(term_sets), np.float32)
         octets = term_sets.astype("<u8")[:, None].view(np.uint8)
         bits = np.unpackbits(octets, axis=1, count=len(self.rarity), bitorder="little")
         return (bits @ self.rarity).astype(np.float32)
 
     def share_of(self, term_sets: TermSets) -> Floats:
         """Return how much of the cue each set covers, counting rare terms more."""
-        return self.weight_of(term_sets) / np.float32(self.rarity.sum())
+        return self.weight_of(term_sets) / np.float32(self.rarity.sum() or 1)
 
 
 def match(snapshot: Snapshot, cue: Cue, seen: Mask) -> Matches:

@@ -84,7 +84,7 @@ def gather(
     connection: Connection, snapshot: Snapshot, cue: Cue, seen: Mask, eligible: Mask, count: int
 ) -> Candidates | None:
     """Return at least `count` candidates among the eligible, if there are so many; None if none."""
-    if not cue.terms or not eligible.any():
+    if not (cue.terms or cue.periods) or not eligible.any():
         return None
     matches = match(snapshot, cue, seen)
     pointers = follow(connection, snapshot, cue, matches, seen)

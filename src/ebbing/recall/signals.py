@@ -6,7 +6,7 @@ import numpy as np
 
 from ebbing.core import clock
 from ebbing.core.arrays import Floats
-from ebbing.recall.candidates import Candidates
+from ebbing.recall.candidates import Candidates, tapered
 from ebbing.store.snapshot import NONE
 
 Signal = Callable[[Candidates], Floats]
@@ -26,14 +26,8 @@ def _nothing(found: Candidates) -> Floats:
     return np.zeros(len(found.places), np.float32)
 
 
-def _tapered(deviations: Floats) -> Floats:
-    """The step from 1 to 2 deviations says more than that from 7 to 8."""
-    tapered: Floats = 3 * np.arcsinh(deviations / 3)
-    return tapered
-
-
 def _relative(scores: Floats) -> Floats:
-    relative: Floats = scores / np.float32(max(float(scores.max()), 1e-9))
+    relative: Floats = scores / max(float(scores.max()), 1e-9)
     return relative
 
 
@@ -44,8 +38,17 @@ def _of_neighbour(found: Candidates, scores: Floats, distance: int) -> Floats:
 
 @signal
 def meaning(found: Candidates) -> Floats:
-    """How close the record is in meaning."""
-    return _tapered(found.matches.meaning[found.places])
+    """How close its best part is in meaning."""
+    return found.meaning
+
+
+@signal
+def meaning_throughout(found: Candidates) -> Floats:
+    """How close its parts are on average, if it is short enough to be about one thing."""
+    mean = tapered(
+        np.asarray(found.summed(found.matches.part_meaning) / found.part_counts, np.float32)
+    )
+    return np.where(found.length > _PARAGRAPH, found.meaning, mean)
 
 
 @signal
@@ -75,25 +78,16 @@ def exact_wording(found: Candidates) -> Floats:
     return total
 
 
-def _follows_question(found: Candidates) -> Floats:
-    """1 where either of the last two parts of the turn before asks something."""
-    before, snapshot = found.neighbours[-1], found.snapshot
-    last = snapshot.part_stops(before) - 1
-    asking = found.trait("question", last)
-    asking += found.trait("question", np.maximum(last - 1, snapshot.first_part[before]))
-    return np.where(before != NONE, np.sign(asking), 0)
-
-
 @signal
 def answers_meaning(found: Candidates) -> Floats:
     """How close in meaning the question is that it answers."""
-    return _tapered(_of_neighbour(found, found.matches.meaning, -1)) * _follows_question(found)
+    return tapered(_of_neighbour(found, found.matches.meaning, -1)) * found.follows_question
 
 
 @signal
-def meaning_after(found: Candidates) -> Floats:
-    """How close in meaning the reply to it is."""
-    return _tapered(_of_neighbour(found, found.matches.meaning, 1))
+def answers_words(found: Candidates) -> Floats:
+    """The cue's words in the question that it answers."""
+    return _of_neighbour(found, found.matches.words, -1) * found.follows_question
 
 
 @signal
@@ -104,8 +98,9 @@ def words_before(found: Candidates) -> Floats:
 
 @signal
 def conversation_meaning(found: Candidates) -> Floats:
-    """How close in meaning its conversation's best turn is."""
-    return _tapered(found.best_of_thread(found.matches.meaning[found.places]))
+    """How close in meaning its conversation's best turn is. An assistant's counts for less."""
+    discount = 0 if found.cue.asking.of_assistant else 1.5
+    return found.best_of_thread(found.meaning - discount * found.by_assistant)
 
 
 @signal
@@ -124,7 +119,7 @@ def conversation_words(found: Candidates) -> Floats:
 @signal
 def outdone_in_conversation(found: Candidates) -> Floats:
     """How many turns of its conversation match better, which lets other conversations in."""
-    rough = meaning(found) + 4 * found.nearby_share + 2 * words(found)
+    rough = found.meaning + 4 * found.nearby_share + 2 * words(found)
     order = np.lexsort((-rough, found.threads))
     threads, better = found.threads[order], _nothing(found)
     better[order] = np.log1p(np.arange(len(order)) - threads.searchsorted(threads))
@@ -161,13 +156,19 @@ def question(found: Candidates) -> Floats:
 @signal
 def first_person(found: Candidates) -> Floats:
     """How much its speaker speaks of themselves."""
-    return found.has_trait("first_person")
+    return found.trait("first_person")
+
+
+@signal
+def second_person(found: Candidates) -> Floats:
+    """How much it is about the listener."""
+    return found.trait("second_person")
 
 
 @signal
 def particulars(found: Candidates) -> Floats:
     """Whether it has names, numbers or identifiers."""
-    return found.has_trait("particulars")
+    return found.trait("particulars")
 
 
 @signal
@@ -175,19 +176,26 @@ def substance(found: Candidates) -> Floats:
     """Below 0 for a turn of few words. A note is short on purpose, so it loses nothing."""
     is_turn = (found.neighbours[-1] != NONE) | (found.neighbours[1] != NONE)
     shortfall: Floats = np.log((found.length.clip(0, _LONG_ENOUGH) + 5) / (_LONG_ENOUGH + 5))
-    return shortfall * is_turn
+    return np.where(is_turn, shortfall, 0)
 
 
 @signal
 def sprawl(found: Candidates) -> Floats:
     """How long it is, beyond a paragraph: each of its parts had a chance to match."""
-    return np.log(found.length.clip(_PARAGRAPH, 5 * _PARAGRAPH) / _PARAGRAPH).astype(np.float32)
+    excess: Floats = np.log(found.length.clip(_PARAGRAPH, 5 * _PARAGRAPH) / _PARAGRAPH)
+    return excess
 
 
 @signal
 def opening(found: Candidates) -> Floats:
     """1 at a conversation's start, where its subject is set, and falling from there."""
     return (3 / (3 + found.snapshot.depth[found.places])).astype(np.float32)
+
+
+@signal
+def opening_meaning(found: Candidates) -> Floats:
+    """The same, as far as it is close in meaning."""
+    return opening(found) * found.meaning
 
 
 @signal
@@ -206,14 +214,6 @@ def date_named(found: Candidates) -> Floats:
         near = np.where(at <= last, 1, 0.4 * np.exp(-days_after / 7)) * (at >= first)
         closeness = np.maximum(closeness, near.astype(np.float32))
     return closeness
-
-
-@signal
-def date_and_subject(found: Candidates) -> Floats:
-    """The same, as far as it is also about the rest of the cue."""
-    if not found.cue.periods:
-        return _nothing(found)
-    return date_named(found) * _relative((meaning(found) + 3 * found.nearby_share).clip(0))
 
 
 @signal
