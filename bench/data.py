@@ -82,6 +82,12 @@ def working_sessions() -> list[Case]:
     ]
 
 
+def associations() -> list[list[str]]:
+    """Return pairs of a memory and a task that needs it, linked by knowledge and not by words."""
+    lines = (SETS / "associations-training.tsv").read_text("utf-8").splitlines()
+    return [line.split("\t") for line in lines]
+
+
 def long_replies(cases: Sequence[Case]) -> list[Case]:
     """Return some LongMemEval cases, asked for details in the assistant's long replies."""
     lines = read_lines(SETS / "replies-tuning.jsonl")

@@ -1,4 +1,4 @@
-"""Fit the weights that decide what a pack holds. Run `fit_ranking` first."""
+"""Fit the weights that decide what a pack holds. Run the other two fits first."""
 
 import json
 from collections import defaultdict
@@ -24,16 +24,16 @@ SILENT = 0.95  # the share of unrelated prompts that the threshold is set to kee
 FOR = {
     "similarity",
     "similarity_throughout",
-    "high_similarity",
+    "association",
     "words_covered",
     "rare_words",
     "exact_wording",
 }
 FOR |= {"person_named", "date_named", "statement", "prompt_needs_context"}
 # No unrelated prompt in the data names a person or a date, but real ones do.
-AT_MOST = {"person_named": 2.0, "date_named": 1.5}
+AT_MOST = {"person_named": 2.0, "date_named": 1.5, "adds_nothing": -15.0}
 # A very close match must win through even where many records are alike.
-AT_LEAST = {"plain_match": 4.0}
+AT_LEAST = {"plain_match": 6.0}
 Probes = dict[str, np.ndarray]
 Sources = dict[str, list[Case]]
 
@@ -62,7 +62,13 @@ def _one_subject(case: Case) -> Case:
 
 def fit_probes(found: Sources, work: Path, *, without_fold: int | None) -> Probes:
     """Fit the two directions: statement against request, and a need for context against none."""
-    statements, needing = {}, {}
+    needing = dict.fromkeys(
+        (data.SETS / "no-context-training.txt").read_text("utf-8").splitlines(), False
+    )
+    needing |= {task: True for _, task in data.associations()[::3]}
+    statements = dict.fromkeys(needing, False) | {
+        memory: True for memory, _ in data.associations()[::2]
+    }
     for case in (case for name, cases in found.items() if "among" not in name for case in cases):
         texts = {turn["key"]: turn["text"] for turn in case.turns}
         for question in case.questions:

@@ -28,6 +28,7 @@ class Cue:
     text: str
     terms: list[str]
     vector: Floats | None
+    sought: Floats | None  # what to look for: the vector itself, or for a task what it needs
     asking: Asking
     speakers: list[str]  # those it names, in its order
     now: int
@@ -56,10 +57,12 @@ def read_cue(
     found = telling_terms(wording)
     if len(found) > MOST_TERMS:
         found = found[: MOST_TERMS // 2] + found[-MOST_TERMS // 2 :]
+    vector = embedder.embed([wording])[0] if embedder and found else None
     return Cue(
         text=text,
         terms=found,
-        vector=embedder.embed([wording])[0] if embedder and found else None,
+        vector=vector,
+        sought=vector,
         asking=read_asking(text),
         speakers=list(dict.fromkeys(speaker for each in named.values() for speaker in each)),
         now=clock.to_micros(now),

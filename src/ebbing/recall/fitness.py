@@ -21,6 +21,7 @@ from ebbing.recall.ranking import Ranking, mode
 POOL = 200
 _CROWD, _SAME = 5, 0.97  # how many nearest others count; the cosine of one wording
 _BEST_RANKED = 20
+_COMMON = 0.55  # a rarity, as a share of the highest
 
 WEIGHTS_FILE = Path(__file__).parent / "fitness.json"
 _FITTED: dict[str, Any] = json.loads(WEIGHTS_FILE.read_text("utf-8"))
@@ -65,6 +66,16 @@ class Pool:
     def similarity(self) -> Floats:
         """The plain cosine of each one's best part with the prompt."""
         return self.vectors @ self.prompt
+
+    @cached_property
+    def shared_terms(self) -> Floats:
+        """How many of the prompt's terms each has."""
+        return np.bitwise_count(self.found.matches.term_sets[self.found.places]).astype(np.float32)
+
+    @cached_property
+    def own_terms(self) -> Floats:
+        """How many other telling terms each has."""
+        return (self.found.summed(self.found.snapshot.parts.telling) - self.shared_terms).clip(0)
 
     @property
     def prompt(self) -> Floats:
@@ -125,10 +136,16 @@ def similarity_throughout(pool: Pool) -> Floats:
 
 
 @vector_sign
+def association(pool: Pool) -> Floats:
+    """How much it is the kind of memory that such a task needs."""
+    return pool.vectors @ np.asarray(pool.found.cue.sought, np.float32)
+
+
+@vector_sign
 def plain_match(pool: Pool) -> Floats:
     """1 for a statement that is close in meaning and shares a word, however crowded its subject."""
-    close = ((pool.similarity - 0.42) / 0.13).clip(0, 1) * (shared_words(pool) > 0)
-    informative: Floats = close * (1 - pool.found.trait("question")) * (1 - adds_nothing(pool))
+    close = ((pool.similarity - 0.42) / 0.13).clip(0, 1) * (pool.shared_terms > 0)
+    informative: Floats = close * (1 - pool.found.trait("question")) * (1 - adds_little(pool))
     return informative
 
 
@@ -170,18 +187,12 @@ def words_covered(pool: Pool) -> Floats:
 
 @sign
 def rare_words(pool: Pool) -> Floats:
-    """How unlikely it is to share these words by chance."""
+    """How unlikely it is to share these words by chance. A common word counts for nothing."""
     matches = pool.found.matches
-    chance = np.log(np.count_nonzero(pool.found.seen) + 20, dtype=np.float32)
-    weight: Floats = np.log1p(matches.weight_of(matches.term_sets[pool.found.places]) / chance)
+    rarest = np.log(np.count_nonzero(pool.found.seen) + 20, dtype=np.float32)
+    telling = replace(matches, rarity=(matches.rarity / rarest - _COMMON).clip(0))
+    weight: Floats = np.log1p(3 * telling.weight_of(matches.term_sets[pool.found.places]))
     return weight
-
-
-@sign
-def shared_words(pool: Pool) -> Floats:
-    """How many words it shares, rare or not."""
-    shared = np.bitwise_count(pool.found.matches.term_sets[pool.found.places])
-    return np.log1p(shared, dtype=np.float32)
 
 
 @sign
@@ -192,14 +203,19 @@ def behind_best(pool: Pool) -> Floats:
 
 
 @sign
-def adds_nothing(pool: Pool) -> Floats:
-    """1 if it has no word beyond the prompt's, as when an earlier prompt is typed again."""
-    found = pool.found
-    shared = np.bitwise_count(found.matches.term_sets[found.places])
-    beyond = np.maximum(found.summed(found.snapshot.parts.telling) - shared, 0)
-    beyond *= 1 + 4 * found.has_trait("particulars")  # one number or name can be all that counts
-    little: Floats = np.exp(-beyond / 2).astype(np.float32)
+def adds_little(pool: Pool) -> Floats:
+    """Near 1 if it mostly says the prompt again. One number or name of its own is much."""
+    beyond = pool.own_terms * (1 + 4 * pool.found.has_trait("particulars"))
+    little: Floats = np.exp(-beyond / 2) * (pool.shared_terms > 0)
     return little
+
+
+@sign
+def adds_nothing(pool: Pool) -> Floats:
+    """1 if it has no word beyond the prompt's, unless it confirms what the prompt asks."""
+    confirms = ("?" in pool.found.cue.text) & (pool.found.has_trait("question") == 0)
+    confirms &= pool.shared_terms > 1
+    return np.asarray((pool.own_terms == 0) & ~confirms, np.float32)
 
 
 @sign

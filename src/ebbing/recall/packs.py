@@ -50,7 +50,7 @@ def prompt_pack(context: Context, prompt: str, conversation: str | None, now: da
 
 def pool_for(reader: Reader, prompt: str, now: datetime) -> tuple[fitness.Pool, Ranking] | None:
     """Return the records nearest to a prompt. None if there are none."""
-    candidates = reader.candidates(prompt, now, reader.seen, fitness.POOL)
+    candidates = reader.candidates(prompt, now, reader.seen, fitness.POOL, is_task=True)
     if candidates is None:
         return None
     ranking = rank(candidates, reader.replaced)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import islice
 
@@ -13,6 +13,7 @@ from ebbing.core.records import Degraded, RecallResult
 from ebbing.encoders.embedder import Embedder
 from ebbing.engine.context import Context
 from ebbing.recall import scope as scopes
+from ebbing.recall.association import expected_memory
 from ebbing.recall.candidates import Candidates
 from ebbing.recall.cue import read_cue
 from ebbing.recall.hits import read_hits
@@ -52,9 +53,13 @@ class Reader:
             return "model_unavailable"
         return "vectors_pending" if self.seen[self.snapshot.without_vector].any() else None
 
-    def candidates(self, text: str, now: datetime, eligible: Mask, count: int) -> Candidates | None:
+    def candidates(
+        self, text: str, now: datetime, eligible: Mask, count: int, *, is_task: bool = False
+    ) -> Candidates | None:
         """Read a cue and gather its candidates."""
         cue = read_cue(text, now, self.embedder, self.snapshot, self.seen)
+        if is_task and cue.vector is not None:
+            cue = replace(cue, sought=expected_memory(cue.vector))
         return gather(self.connection, self.snapshot, cue, self.seen, eligible, count)
 
 

@@ -33,7 +33,7 @@ def _relative(scores: Floats) -> Floats:
 
 def _of_neighbour(found: Candidates, scores: Floats, distance: int) -> Floats:
     places = found.neighbours[distance]
-    return scores[places] * (places != NONE)
+    return np.where(places != NONE, scores[places], 0)
 
 
 @signal
