@@ -88,6 +88,11 @@ def associations() -> list[list[str]]:
     return [line.split("\t") for line in lines]
 
 
+def small_talk() -> list[str]:
+    """Return pleasantries."""
+    return (SETS / "small-talk-training.txt").read_text("utf-8").splitlines()
+
+
 def long_replies(cases: Sequence[Case]) -> list[Case]:
     """Return some LongMemEval cases, asked for details in the assistant's long replies."""
     lines = read_lines(SETS / "replies-tuning.jsonl")

@@ -9,7 +9,7 @@ from ebbing.recall import association
 from ebbing.store.vectors import quantize
 from ebbing.text import chunks
 
-_SHARPNESS, _PENALTY, _STEP, _MOMENTUM, _STEPS = 15, 120, 6e-4, 0.8, 40
+_SHARPNESS, _PENALTY, _STEP, _MOMENTUM, _STEPS = 15, 160, 4e-4, 0.8, 40
 
 
 def fit_linear(tasks: np.ndarray, memories: np.ndarray, chatter: np.ndarray) -> np.ndarray:

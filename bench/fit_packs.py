@@ -20,7 +20,7 @@ from ebbing.recall import fitness, packs
 from ebbing.recall.retrieve import reading
 from ebbing.recall.scope import Scope
 
-SILENT = 0.95  # the share of unrelated prompts that the threshold is set to keep silent on
+SILENT = 0.96  # the share of unrelated prompts that the threshold is set to keep silent on
 FOR = {
     "similarity",
     "similarity_throughout",
@@ -31,9 +31,9 @@ FOR = {
 }
 FOR |= {"person_named", "date_named", "statement", "prompt_needs_context"}
 # No unrelated prompt in the data names a person or a date, but real ones do.
-AT_MOST = {"person_named": 2.0, "date_named": 1.5, "adds_nothing": -15.0}
-# A very close match must win through even where many records are alike.
-AT_LEAST = {"plain_match": 6.0}
+AT_MOST = {"person_named": 2.0, "date_named": 1.5, "adds_nothing": -15.0, "small_talk": -12.0}
+# A very close match, the same question or the same code must win even among many alike.
+AT_LEAST = {"plain_match": 6.0, "answers_it": 5.0, "exact_wording": 3.0}
 Probes = dict[str, np.ndarray]
 Sources = dict[str, list[Case]]
 
@@ -42,6 +42,7 @@ def sources(folder: Path) -> Sources:
     """Return stores of each size and kind, with prompts that fit and prompts that don't."""
     locomo, long = data.read_cases(folder / "locomo"), data.read_cases(folder / "longmemeval")
     lines = data.read_lines(data.SETS / "packs-tuning.jsonl")
+    lines += [{"memory": None, "prompt": text} for text in data.small_talk()[:80]]
     return {
         "1 memory": list(data.memories_among(lines[::5], [], 1)),
         "8 memories": list(data.memories_among(lines, [], 8)),
@@ -61,11 +62,12 @@ def _one_subject(case: Case) -> Case:
 
 
 def fit_probes(found: Sources, work: Path, *, without_fold: int | None) -> Probes:
-    """Fit the two directions: statement against request, and a need for context against none."""
+    """Fit the directions that tell a statement, a need for context, and small talk."""
     needing = dict.fromkeys(
         (data.SETS / "no-context-training.txt").read_text("utf-8").splitlines(), False
     )
-    needing |= {task: True for _, task in data.associations()[::3]}
+    needing |= dict.fromkeys(data.small_talk()[80:], False)
+    needing |= {task: True for _, task in data.associations()[::4]}
     statements = dict.fromkeys(needing, False) | {
         memory: True for memory, _ in data.associations()[::2]
     }
@@ -77,7 +79,10 @@ def fit_probes(found: Sources, work: Path, *, without_fold: int | None) -> Probe
                 statements[question["text"]] = False
                 if question["type"] == "fitting":
                     statements |= {texts[key]: True for key in question["evidence"]}
-    return {"statement": _logistic(statements, work), "needs_context": _logistic(needing, work)}
+    pleasantries = {text: False for text, needs in needing.items() if needs}
+    pleasantries |= dict.fromkeys(data.small_talk()[80:], True)
+    labels = {"statement": statements, "needs_context": needing, "small_talk": pleasantries}
+    return {name: _logistic(own, work) for name, own in labels.items()}
 
 
 def _logistic(labels: dict[str, bool], work: Path) -> np.ndarray:

@@ -91,7 +91,8 @@ def main() -> None:
     bars = {}
     for system in arguments.systems:
         row = figures(locomo, answers(system, locomo, arguments.work, 10), by_conversation=False)
-        for cases in (data.user_turns_only(long), long):
+        # spaCy would have to parse 57 MB of the assistant's replies.
+        for cases in (data.user_turns_only(long), long)[: 1 if system == "mem0+keywords" else 2]:
             row += figures(cases, answers(system, cases, arguments.work, 100), by_conversation=True)
         print(f"| {system} | {' | '.join(f'{figure:.3f}' for figure in row)} |", flush=True)
         bars[system] = row[0]

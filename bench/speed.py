@@ -145,7 +145,7 @@ def print_growth(name: str, case: Case, work: Path, yardstick: Embedder) -> None
 def main() -> None:
     """Print two Markdown tables."""
     parser = data.parser(__doc__)
-    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=("mempalace", "mem0"))
     parser.add_argument("--sizes", nargs="*", type=int, default=(10_000, 100_000, 1_000_000))
     arguments = parser.parse_args()
     locomo, long = (data.read_cases(arguments.data / name) for name in ("locomo", "longmemeval"))

@@ -148,3 +148,30 @@ def test_an_index_that_grew_by_many_writes_ranks_as_a_fresh_one(memory):
     with Memory() as fresh:
         loaded = fresh.recall("note on topic3", now=NOW).hits
     assert [hit.id for hit in loaded] == [hit.id for hit in grown]
+
+
+@pytest.mark.parametrize(
+    "cue", ["what did we work on yesterday?", "what did we discuss on 9 April?", "2031-04-09"]
+)
+def test_a_cue_that_only_names_a_day_gets_that_day(either, cue):
+    either.remember("Refactored the exporter", at="2031-04-09T12:00+00:00")
+    either.remember("We discussed the logo", at="2031-02-01")
+    either.remember("I work on the billing team", at="2031-01-05")
+    assert first(either, cue) == "Refactored the exporter"
+
+
+@pytest.mark.parametrize(
+    ("cue", "wanted"),
+    [("before 1 March 2031", "MySQL"), ("before March", "MySQL"), ("after 10 January", "Postgres")],
+)
+def test_a_date_divides_time(memory, cue, wanted):
+    memory.remember("The database is MySQL", at="2031-01-10T12:00+00:00")
+    memory.remember("The database is Postgres", at="2031-03-01T12:00+00:00")
+    assert wanted in first(memory, f"what was the database {cue}?")
+
+
+def test_filters_stay_strict_after_a_correction(memory):
+    (old,) = memory.capture([Turn("Staging uses port 8100", conversation="c")])
+    new = memory.correct(old.id, "Staging uses port 8300")
+    (hit,) = memory.recall("staging port", conversation="c").hits
+    assert (hit.id, hit.replaced_by) == (old.id, new.id)

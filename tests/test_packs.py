@@ -162,12 +162,13 @@ def test_a_conversation_starts_with_where_the_last_one_in_this_project_stopped(
 ):
     last = Claude(repository)
     last.ask("Move the invoice exporter to the new queue", "Moved. Two retry tests still fail.")
-    last.ask("thanks", "You're welcome.")
+    last.ask("looks good, commit and push it", "Pushed.")
+    last.ask("great, thanks a lot, have a nice evening", "You are welcome, enjoy your evening too!")
 
     pack = Codex(repository).start()
 
     assert pack.index("invoice exporter") < pack.index("still fail")
-    assert "thanks" not in pack
+    assert "evening" not in pack
     assert last.start("resume") == Claude(make_repository(tmp_path / "other")).start() == ""
 
 
@@ -189,3 +190,15 @@ def test_the_last_pack_can_be_seen_and_a_record_muted(ebbing, repository):
     assert "8100" in Claude(repository).hook("UserPromptSubmit", prompt="deploy this to staging")
     ebbing("forget", record["id"])
     assert "8100" not in ebbing("packs")
+
+
+def test_a_question_that_was_answered_before_brings_its_answer(memory):
+    asked = Turn("Which port should staging use?", role="assistant", conversation="c")
+    memory.capture([asked, Turn("Use 8100.", conversation="c")])
+    assert "8100" in memory.pack("which port does staging use?")
+
+
+def test_a_pleasantry_does_not_bring_earlier_ones(memory):
+    said = ("Hey Mel, how's it going? Long time!", "Hope you're doing well, Sam, and the kids too.")
+    memory.capture([Turn(text, conversation="c") for text in said])
+    assert memory.pack("hey, how's it going?") == memory.pack("hope you're doing well") == ""

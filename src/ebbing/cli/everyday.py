@@ -52,7 +52,7 @@ def recall(
     amount = {"limit": limit, "tokens": tokens, "min_similarity": min_similarity, "around": around}
     result = shell.client.call("recall", cue=text, as_of=as_of, now=now, **amount, **filters)
     shell.answer(
-        result, partial(display.recalled, why=why, empty=partial(_nothing, shell, filters))
+        result, partial(display.recalled, why=why, empty=partial(_nothing, shell, filters | amount))
     )
 
 
@@ -108,6 +108,8 @@ def _stored(verb: str, given: str, record: Json) -> None:
 
 
 def _nothing(shell: Shell, filters: Json) -> str:
+    if filters.get("tokens") or filters.get("min_similarity"):
+        return "Nothing found within --tokens and --min-similarity."
     if shell.project and shell.client.call("projects.current") is None:
         return f"No project is named {shell.project}. `ebbing project` lists them."
     return "Nothing found." + " --all-projects looks further." * (not filters["all_projects"])

@@ -9,8 +9,8 @@ from ebbing.core.arrays import Floats, Mask
 from ebbing.encoders.embedder import Embedder
 from ebbing.store.postings import encode
 from ebbing.store.snapshot import Snapshot
-from ebbing.text.asking import Asking, read_asking
-from ebbing.text.dates import days_meant, without_relative_days
+from ebbing.text.asking import Asking, has_no_subject, read_asking
+from ebbing.text.dates import days_meant, without_days
 from ebbing.text.scrub import well_formed
 from ebbing.text.terms import is_function_word, stems, telling_terms, terms, words
 from ebbing.text.typos import one_slip_away
@@ -18,6 +18,7 @@ from ebbing.text.typos import one_slip_away
 MOST_TERMS = 64  # a record's share of them is kept as one 64-bit mask
 _END_CHARACTERS = 500  # of a long paste, people put the request at one end or the other
 _MOST_TYPOS = 3
+_SURELY_A_SLIP = 7  # letters; with no model to ask, a shorter word may well be a real one
 _ROLES = ("user", "assistant", "system", "human")  # speakers that are nobody's name
 
 
@@ -50,10 +51,12 @@ def read_cue(
     named = _speakers_named(text, snapshot, seen)
     # People don't say their own names, so a name in the text points to the other speaker.
     wording = _in_first_person(text, named)
-    subject = without_relative_days(wording, now.date())
-    # "What did we do yesterday?" has a day and no subject.
-    is_day_alone = subject != wording and all(map(is_function_word, words(subject)))
-    wording = "" if is_day_alone else _respelled(subject, embedder, snapshot)
+    days = days_meant(text, now.date())
+    if days and has_no_subject(without_days(wording, now.date())):
+        wording = ""
+    elif days:
+        wording = without_days(wording, now.date(), keep_named=True)
+    wording = _respelled(wording, embedder, snapshot)
     found = telling_terms(wording)
     if len(found) > MOST_TERMS:
         found = found[: MOST_TERMS // 2] + found[-MOST_TERMS // 2 :]
@@ -71,7 +74,7 @@ def read_cue(
                 clock.to_micros(datetime.combine(first, time.min, now.tzinfo)),
                 clock.to_micros(datetime.combine(last, time.max, now.tzinfo)),
             )
-            for first, last in days_meant(text, now.date())
+            for first, last in days
         ],
     )
 
@@ -109,7 +112,9 @@ def _respelled(text: str, embedder: Embedder | None, snapshot: Snapshot) -> str:
     unknown = [
         word
         for word, count in zip(plain, stored.tolist(), strict=True)
-        if not count and not is_function_word(word) and not (embedder and embedder.knows(word))
+        if not count
+        and not is_function_word(word)
+        and not (embedder.knows(word) if embedder else len(word) < _SURELY_A_SLIP)
     ]
     for word in unknown if len(unknown) <= _MOST_TYPOS else ():  # more is jargon, not slips
         spellings = one_slip_away(word)

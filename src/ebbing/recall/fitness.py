@@ -77,6 +77,11 @@ class Pool:
         """How many other telling terms each has."""
         return (self.found.summed(self.found.snapshot.parts.telling) - self.shared_terms).clip(0)
 
+    @cached_property
+    def has_subject(self) -> np.float32:
+        """0 for a routine prompt, which is close to every earlier one; otherwise 1."""
+        return np.float32((1.2 + 3 * probe("needs_context", self.prompt)).clip(0, 1))
+
     @property
     def prompt(self) -> Floats:
         """The prompt's vector."""
@@ -112,7 +117,8 @@ def judge(pool: Pool, ranking: Ranking) -> Ranking:
     return Ranking(pool.found, ranking.replaced, list(weights), np.stack(terms, axis=1))
 
 
-def _probe(name: str, vectors: Floats) -> Floats:
+def probe(name: str, vectors: Floats) -> Floats:
+    """Read unit vectors along a fitted direction, from -1 for no to 1 for yes."""
     reading: Floats = np.tanh((vectors @ PROBES[name][:-1] + PROBES[name][-1]) / 3)
     return reading
 
@@ -146,7 +152,16 @@ def plain_match(pool: Pool) -> Floats:
     """1 for a statement that is close in meaning and shares a word, however crowded its subject."""
     close = ((pool.similarity - 0.42) / 0.13).clip(0, 1) * (pool.shared_terms > 0)
     informative: Floats = close * (1 - pool.found.trait("question")) * (1 - adds_little(pool))
-    return informative
+    return informative * pool.has_subject
+
+
+@vector_sign
+def answers_it(pool: Pool) -> Floats:
+    """1 for the reply to an earlier question that was all but the same as the prompt."""
+    found = pool.found
+    asked = found.snapshot.parts.unit_vectors(found.snapshot.part_stops(found.neighbours[-1]) - 1)
+    same: Floats = ((asked @ pool.prompt - 0.7) / 0.15).clip(0, 1) * found.follows_question
+    return same * pool.has_subject
 
 
 @vector_sign
@@ -169,13 +184,19 @@ def subject_known(pool: Pool) -> Floats:
 @vector_sign
 def statement(pool: Pool) -> Floats:
     """Whether it reads as a statement of fact, not as a request or small talk."""
-    return _probe("statement", pool.vectors)
+    return probe("statement", pool.vectors)
 
 
 @vector_sign
 def prompt_needs_context(pool: Pool) -> Floats:
     """Whether the prompt reads as about the user's own affairs, not as small talk or trivia."""
-    return pool.each(float(_probe("needs_context", pool.prompt)))
+    return pool.each(float(probe("needs_context", pool.prompt)))
+
+
+@vector_sign
+def small_talk(pool: Pool) -> Floats:
+    """1 if the prompt reads as a pleasantry, which no memory helps with however close it is."""
+    return pool.each(float((0.7 + 2 * probe("small_talk", pool.prompt)).clip(0, 1)))
 
 
 @sign

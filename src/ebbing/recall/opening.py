@@ -5,9 +5,10 @@ from itertools import islice
 
 import numpy as np
 
-from ebbing.core.arrays import Mask
+from ebbing.core.arrays import Integers, Mask
 from ebbing.engine.context import Context
 from ebbing.recall import scope as scopes
+from ebbing.recall.fitness import probe
 from ebbing.recall.listing import newest_first
 from ebbing.recall.packs import not_to_inject
 from ebbing.recall.quoting import Pack, fill
@@ -16,7 +17,8 @@ from ebbing.store import records
 from ebbing.store.snapshot import NONE, Snapshot
 
 _TOKENS, _ITEMS = 2_000, 40
-_FEWEST_TERMS = 3  # a last "thanks" or "commit it" does not say what the work was
+_FEWEST_TERMS, _FEWEST_LATER = 3, 8
+_REQUESTS_TRIED = 20
 
 
 def start_pack(context: Context, conversation: str, now: datetime) -> Pack:
@@ -37,21 +39,35 @@ def start_pack(context: Context, conversation: str, now: datetime) -> Pack:
 
 
 def _last_exchange(snapshot: Snapshot, seen: Mask, conversation: str) -> list[int]:
-    """The last request with a subject, and the last reply to it."""
-    labels = snapshot.labels
+    """The last request with a subject, the last reply to it, and any later reply of substance."""
+    labels, parts = snapshot.labels, snapshot.parts
     requests = seen & ~labels["project"].among([None]) & ~labels["conversation"].among([None])
-    requests &= labels["kind"].among(["turn"]) & labels["role"].among(["user"])
     places = np.flatnonzero(
-        requests & (snapshot.parts.telling[snapshot.first_part] >= _FEWEST_TERMS)
+        requests & labels["kind"].among(["turn"]) & labels["role"].among(["user"])
     )
-    if not len(places):
+    latest = places[np.lexsort((places, snapshot.at[places]))[::-1][:_REQUESTS_TRIED]]
+    request = next((int(place) for place in latest if _has_subject(snapshot, place)), NONE)
+    if request == NONE or labels["conversation"].among([conversation])[request]:
         return []
-    request = int(places[np.lexsort((places, snapshot.at[places]))[-1]])
-    if labels["conversation"].among([conversation])[request]:
-        return []
-    is_reply, reply, place = labels["role"].among(["assistant"]), [], int(snapshot.after[request])
-    while place != NONE and is_reply[place]:
-        if snapshot.parts.telling[snapshot.first_part[place]] >= _FEWEST_TERMS:
-            reply = [place]
-        place = int(snapshot.after[place])
-    return [request, *reply]
+    is_reply, replies = labels["role"].among(["assistant"]), dict[bool, int]()
+    place, is_later = request, False
+    while (place := int(snapshot.after[place])) != NONE:
+        is_later |= not is_reply[place]
+        telling = parts.telling[_parts_of(snapshot, place)].sum()
+        if is_reply[place] and telling >= (_FEWEST_LATER if is_later else _FEWEST_TERMS):
+            replies[is_later] = place
+    return [request, *replies.values()]
+
+
+def _parts_of(snapshot: Snapshot, place: int) -> Integers:
+    return np.arange(snapshot.first_part[place], snapshot.part_stops(np.array([place]))[0])
+
+
+def _has_subject(snapshot: Snapshot, place: int) -> bool:
+    """A last "thanks" or "commit and push it" does not say what the work was."""
+    parts, own = snapshot.parts, _parts_of(snapshot, place)
+    if parts.telling[own].sum() < _FEWEST_TERMS:
+        return False
+    if not parts.scale[own].all():
+        return True
+    return bool(probe("needs_context", parts.unit_vectors(own)).max() > 0)

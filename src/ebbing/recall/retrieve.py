@@ -92,7 +92,10 @@ def recall(
         candidates = reader.candidates(text, now, eligible, 2 * wanted.limit + spare)
         if candidates is None:
             return RecallResult(degraded=reader.degraded)
-        ranking = rank(candidates, reader.replaced)
+        # Where the filters leave out a successor, the old wording stands, marked by its `valid_to`.
+        replaced = reader.replaced.copy()
+        replaced[replaced] = eligible[reader.snapshot.successor[replaced]]
+        ranking = rank(candidates, replaced)
         best = list(islice(_acceptable(connection, ranking, wanted), wanted.limit))
         return RecallResult(
             hits=read_hits(connection, ranking, best, around=wanted.around),

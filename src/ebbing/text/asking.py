@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from ebbing.text.terms import is_function_word, words
+
 _WHEN = re.compile(r"^\W*when\b|\bhow long\b|\b(?:what|which) (?:year|month|day|date|time)\b")
 _OF_ASSISTANT = re.compile(
     r"\byou (?:\w+ly )?(?:\w+ed|said|told|gave|wrote|found|made|did)\b|\bdid you\b"
@@ -15,6 +17,14 @@ _EVENT = re.compile(
 _QUOTED = re.compile(r"[\"“`]([^\"“”`\n]{3,200})[\"”`]|(?<!\w)'([^'\n]{3,200})'(?!\w)")
 # Several words to the index, but one thing to whoever typed it: src/app.py, ERR-4412, v2.1.
 _COMPOUND = re.compile(r"(?<![\w./:-])(?=[\w./:-]*[\d./:_]\w)\w++(?:[./:-]++\w++)+")
+_CODE = re.compile(r"\b(?:[^\W_]++(?:_[^\W_]++)+|[A-Za-z]++\d{3,})\b")  # parse_config, E1042
+# Words for the conversation itself, which are no subject of it.
+_TALK = re.compile(
+    r"(?:talk|discuss|chat+|speak|spoke|say|said|tell|told|mention|ask|happen|work|go|went|done|cover"
+    r"|decide|remind|recap|summari[sz]e|show|conversation|session|thing|anything|everything|stuff|up)"
+    r"(?:e?s|e?d|ing)?",
+    re.IGNORECASE,
+)
 _MOST_LITERALS = 4
 
 
@@ -37,7 +47,14 @@ def read_asking(cue: str) -> Asking:
     return Asking(
         when=bool(_WHEN.search(lowered)),
         of_assistant=bool(_OF_ASSISTANT.search(lowered)),
-        literals=tuple(dict.fromkeys(quoted + _COMPOUND.findall(cue)))[:_MOST_LITERALS],
+        literals=tuple(dict.fromkeys(quoted + _COMPOUND.findall(cue) + _CODE.findall(cue)))[
+            :_MOST_LITERALS
+        ],
         event=event["event"] if event else None,
         before_event=bool(event and event["before"]),
     )
+
+
+def has_no_subject(cue: str) -> bool:
+    """Tell whether a cue only asks what was said or done, as in "what did we talk about"."""
+    return all(is_function_word(word) or _TALK.fullmatch(word) for word in words(cue))

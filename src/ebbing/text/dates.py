@@ -17,6 +17,12 @@ _COUNTS = {"a": 1, "an": 1, "a couple of": 2, "a few": 3, "few": 3, "several": 4
         ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"), 1
     )
 }
+_EARLIEST, _LATEST = date(1900, 1, 1), date(2200, 1, 1)
+# "The week before 9 June" lies near that day, not anywhere before it.
+_SIDE = re.compile(
+    r"(?P<unit>(?:day|week|weekend|month)s? )?\b(?P<side>before|after|since|until) (?:the )?$",
+    re.IGNORECASE,
+)
 _UNIT_DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
 
 _MONTH = rf"(?P<month>{'|'.join([*_MONTHS.split(), 'sept', *_MONTH_NUMBERS])})\b\.?"
@@ -31,10 +37,10 @@ def days_meant(cue: str, today: date) -> list[Days]:
     return [days for days, _ in _find(cue, today)]
 
 
-def without_relative_days(cue: str, today: date) -> str:
-    """Take out phrases such as "two weeks ago", which no record of that day would have used."""
+def without_days(cue: str, today: date, *, keep_named: bool = False) -> str:
+    """Take the days out of a cue. A record may mention "9 April", but not "two weeks ago"."""
     for _, match in _find(cue, today):
-        if not match.groupdict().keys() & {"year", "month", "name"}:
+        if not (keep_named and match.groupdict().keys() & {"year", "month", "name"}):
             cue = cue[: match.start()] + " " * len(match[0]) + cue[match.end() :]
     return cue
 
@@ -47,8 +53,21 @@ def _find(cue: str, today: date) -> Iterator[tuple[Days, re.Match[str]]]:
             except (ValueError, OverflowError, KeyError):  # such as 31 June
                 continue
             if days:
-                yield days, match
+                yield _widened(days, cue, match), match
                 cue = cue[: match.start()] + "|" * len(match[0]) + cue[match.end() :]
+
+
+def _widened(days: Days, cue: str, match: re.Match[str]) -> Days:
+    """Turn days into all the time before or after them, if the cue says so."""
+    found = _SIDE.search(cue[: match.start()]) or _SIDE.fullmatch(match[0].split()[0] + " ")
+    side = found["side"].lower() if found and not found["unit"] else ""
+    first, last = days
+    return {
+        "before": (_EARLIEST, first - timedelta(1)),
+        "until": (_EARLIEST, last),
+        "after": (last + timedelta(1), _LATEST),
+        "since": (first, _LATEST),
+    }.get(side, days)
 
 
 def days_named(phrase: str, today: date) -> Days | None:
@@ -121,8 +140,11 @@ _PHRASES: tuple[tuple[str, _Reader], ...] = (
     (rf"{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?", _named_day),
     (rf"{_MONTH} (?:the )?{_DAY}(?:,? ?{_YEAR})?", _named_day),
     (rf"{_MONTH},? (?:of )?{_YEAR}", _named_month),
-    (rf"(?:in|during|last|of|early|late|mid|from)[ -]{_MONTH}", _named_month),
-    (rf"(?:in|during|of|from) {_YEAR}", _named_year),
+    (
+        rf"(?:in|during|last|of|early|late|mid|from|before|after|since|until)[ -]{_MONTH}",
+        _named_month,
+    ),
+    (rf"(?:in|during|of|from|before|after|since|until) {_YEAR}", _named_year),
     (r"day before yesterday", _days_back(2)),
     (r"yesterday|last night", _days_back(1)),
     (r"today|tonight|this (?:morning|afternoon|evening)", _days_back(0)),
@@ -132,7 +154,7 @@ _PHRASES: tuple[tuple[str, _Reader], ...] = (
         _past,
     ),
     (r"(?P<which>this|last|previous|past) (?P<unit>weekend|week|month|year)", _calendar_unit),
-    (rf"(?:last|on|past) (?P<name>{'|'.join(_WEEKDAYS)})", _weekday),
+    (rf"(?:last|on|past|since) (?P<name>{'|'.join(_WEEKDAYS)})", _weekday),
 )
 _READERS = [(re.compile(rf"\b(?:{phrase})\b", re.IGNORECASE), read) for phrase, read in _PHRASES]
 _ANY_PHRASE = re.compile(  # spares most cues the readers
