@@ -1,5 +1,6 @@
-"""What differs between operating systems: locks, peers of a socket, detached processes."""
+"""What differs between operating systems: locks, sockets' peers, processes and memory."""
 
+import ctypes
 import fcntl
 import os
 import socket
@@ -57,3 +58,9 @@ def start_detached(module: str, *arguments: str) -> subprocess.Popen[bytes]:
     )
     threading.Thread(target=process.wait, daemon=True).start()  # leaves no zombie
     return process
+
+
+def release_free_memory() -> None:
+    """Hand freed memory back to the system. glibc keeps tens of MB after a large load."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)

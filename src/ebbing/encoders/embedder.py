@@ -14,6 +14,7 @@ from ebbing.core.arrays import Floats
 from ebbing.core.errors import ModelError
 from ebbing.core.home import Home
 from ebbing.core.settings import Settings
+from ebbing.core.system import release_free_memory
 from ebbing.encoders import files, runtime
 
 _MOST_TOKENS = 256
@@ -107,6 +108,7 @@ def get_embedder(home: Home, settings: Settings, *, download: bool) -> Embedder 
         try:
             if folder not in _loaded:
                 _loaded[folder] = Embedder(model, folder)
+                release_free_memory()
         except ModelError as error:
             problems.report(home, "model", str(error))
             return None

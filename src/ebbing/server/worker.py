@@ -12,6 +12,7 @@ from ebbing.ambient.events import Listener, read_notice
 from ebbing.core import clock, problems, settings
 from ebbing.core.caller import Caller
 from ebbing.core.errors import ModelError, SettingsError, StoreError
+from ebbing.core.system import release_free_memory
 from ebbing.encoders import files
 from ebbing.engine.context import Context, Engine
 from ebbing.intake.writer import fill_in_vectors
@@ -136,6 +137,7 @@ class Worker:
                     with suppress(ModelError):
                         files.fetch(files.EMBEDDING_MODEL, self._home, context.settings)
                 wait = 0.0 if fill_in_vectors(context) else _UPKEEP
+            release_free_memory()
 
     def _context(self) -> Context:
         return self._engine.context(Caller(source="daemon", overrides=self._overrides))

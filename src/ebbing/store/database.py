@@ -102,7 +102,7 @@ class Database:
             connection.pragma("fullfsync", self._durable)
             connection.pragma("secure_delete", "on")
             connection.pragma("temp_store", "memory")
-            connection.pragma("cache_size", -8_000)
+            connection.pragma("cache_size", -4_000)
             connection.pragma("journal_size_limit", 16 << 20)
         except apsw.Error:
             connection.close()

@@ -11,6 +11,7 @@ import numpy as np
 
 from ebbing.core import clock
 from ebbing.core.arrays import Integers, Quantized
+from ebbing.core.system import release_free_memory
 from ebbing.store import vectors
 from ebbing.store.changes import MUTE, PIN, marks_of_type
 from ebbing.store.database import Connection, Database, rows
@@ -81,6 +82,8 @@ class Index:
             snapshot = replace(snapshot, projects=Projects.load(connection, self._user))
             snapshot = _with_standing(connection, snapshot)
         self._level, self._snapshot = level, snapshot
+        if level.part - known.part > _BATCH:
+            release_free_memory()
 
     def _with_records(self, connection: Connection, snapshot: Snapshot) -> Snapshot:
         start = len(snapshot)
