@@ -141,20 +141,20 @@ def test_an_earlier_prompt_like_this_one_is_not_worth_a_pack(memory):
 
 
 @pytest.mark.parametrize("by", ["capture", "pack"])
-def test_a_fragment_is_read_with_the_prompt_before_it(memory, by):
+def test_a_fragment_is_read_with_the_prompt_before_it(memory, home, by):
+    (home / "config.toml").write_text("pack_items = 1")  # so the first pack can't hold the answer
     memory.remember("The production database listens on port 6432")
     memory.remember("Production deploys need two approvals")
     memory.remember("The staging database listens on port 5433")
     earlier = "which port does the staging database listen on?"
     if by == "capture":
         memory.capture([Turn(earlier, conversation="c")])
-    shown = memory.pack(earlier, conversation="c") if by == "pack" else ""
+    else:
+        assert "5433" in memory.pack(earlier, conversation="c")
 
     assert memory.pack("thanks!", conversation="c") == ""
-    pack = memory.pack("and for production?", conversation="c")
-
-    assert "6432" in shown + pack
-    assert by == "pack" or pack.index("6432") < (pack + "approvals").index("approvals")
+    assert "6432" in memory.pack("and for production?", conversation="c")
+    assert "6432" not in memory.pack("and for production?", conversation="other")
 
 
 def test_a_conversation_starts_with_where_the_last_one_in_this_project_stopped(

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import Any, Self, Unpack
 
 from ebbing.ambient.packs import for_prompt
@@ -17,6 +16,7 @@ from ebbing.core.caller import DEFAULT_USER, Caller
 from ebbing.core.clock import Moment
 from ebbing.core.errors import InputError, StoreError
 from ebbing.core.home import Home
+from ebbing.core.problems import log
 from ebbing.core.records import Forgotten, RecallResult, Record, Stats, Turn
 from ebbing.engine.context import Context, Engine
 from ebbing.history import export, forget
@@ -193,8 +193,10 @@ class Verbs(Operations):
     def _caught_up(self) -> Context:
         """Begin a request by embedding some of what was stored while there was no model."""
         context = self._context()
-        with suppress(StoreError):  # a full disk must not stop a recall
+        try:
             writer.fill_in_vectors(context, _CATCH_UP_BATCHES)
+        except StoreError as error:  # a full disk must not stop a recall
+            log.warning("vectors not filled in: %s", error)
         return context
 
 

@@ -36,14 +36,14 @@ def prompt_pack(context: Context, prompt: str, conversation: str | None, now: da
         if reader is None:
             return Pack()
         unwanted = not_to_inject(context, reader.connection, reader.snapshot, conversation)
-        fitting = None
+        fitting: list[Hit] = []
         if len(telling) <= _FRAGMENT_TERMS and (earlier := _earlier(context, reader, conversation)):
             fitting = _fitting(reader, f"{earlier} {prompt}", now, unwanted, settings.pack_items)
             # What fits the earlier prompt alone had its turn, so "thanks" brings nothing.
             own = set(telling_terms(prompt)) - set(terms(earlier))
             fitting = [hit for hit in fitting if own & set(terms(hit.text[slice(*hit.span)]))]
         fitting = fitting or _fitting(reader, prompt, now, unwanted, settings.pack_items)
-    if conversation is not None and len(telling) > _FRAGMENT_TERMS - 1:
+    if conversation is not None and len(telling) >= _FRAGMENT_TERMS:
         context.engine.prompts.note(context.caller.user, conversation, prompt)
     return fill(fitting, now, tokens=settings.pack_tokens, items=settings.pack_items, cue=prompt)
 
