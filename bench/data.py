@@ -83,9 +83,14 @@ def working_sessions() -> list[Case]:
 
 
 def associations() -> list[list[str]]:
-    """Return pairs of a memory and a task that needs it, linked by knowledge and not by words."""
+    """Return lines of a memory and tasks that need it, linked by knowledge and not by words."""
     lines = (SETS / "associations-training.tsv").read_text("utf-8").splitlines()
     return [line.split("\t") for line in lines]
+
+
+def self_contained() -> list[str]:
+    """Return prompts that need no memory, apart from those that the gate is fitted on."""
+    return (SETS / "no-context-training.txt").read_text("utf-8").splitlines() + small_talk()[80:]
 
 
 def small_talk() -> list[str]:

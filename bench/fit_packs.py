@@ -16,6 +16,7 @@ from bench.data import FOLDS, Case
 from bench.softmax import Example, fit
 from bench.stores import embed, stored
 from ebbing.core import clock
+from ebbing.core.settings import Settings
 from ebbing.recall import fitness, packs
 from ebbing.recall.retrieve import reading
 from ebbing.recall.scope import Scope
@@ -29,7 +30,14 @@ FOR = {
     "rare_words",
     "exact_wording",
 }
-FOR |= {"person_named", "date_named", "statement", "prompt_needs_context"}
+FOR |= {
+    "person_named",
+    "date_named",
+    "bearing",
+    "calls_for_memory",
+    "lasting",
+    "prompt_needs_context",
+}
 # No unrelated prompt in the data names a person or a date, but real ones do.
 AT_MOST = {"person_named": 2.0, "date_named": 1.5, "adds_nothing": -15.0, "small_talk": -12.0}
 # A very close match, the same question or the same code must win even among many alike.
@@ -62,26 +70,16 @@ def _one_subject(case: Case) -> Case:
 
 
 def fit_probes(found: Sources, work: Path, *, without_fold: int | None) -> Probes:
-    """Fit the directions that tell a statement, a need for context, and small talk."""
-    needing = dict.fromkeys(
-        (data.SETS / "no-context-training.txt").read_text("utf-8").splitlines(), False
-    )
-    needing |= dict.fromkeys(data.small_talk()[80:], False)
-    needing |= {task: True for _, task in data.associations()[::4]}
-    statements = dict.fromkeys(needing, False) | {
-        memory: True for memory, _ in data.associations()[::2]
-    }
+    """Fit the directions that tell a need for context, and small talk."""
+    needing = dict.fromkeys(data.self_contained(), False)
+    needing |= {line[1]: True for line in data.associations()[::3]}
     for case in (case for name, cases in found.items() if "among" not in name for case in cases):
-        texts = {turn["key"]: turn["text"] for turn in case.turns}
         for question in case.questions:
             if question["fold"] != without_fold and question["type"] != "not stored":
                 needing[question["text"]] = bool(question["evidence"])
-                statements[question["text"]] = False
-                if question["type"] == "fitting":
-                    statements |= {texts[key]: True for key in question["evidence"]}
     pleasantries = {text: False for text, needs in needing.items() if needs}
     pleasantries |= dict.fromkeys(data.small_talk()[80:], True)
-    labels = {"statement": statements, "needs_context": needing, "small_talk": pleasantries}
+    labels = {"needs_context": needing, "small_talk": pleasantries}
     return {name: _logistic(own, work) for name, own in labels.items()}
 
 
@@ -107,6 +105,8 @@ def examples(
         for question in case.questions:
             fitness.PROBES.update(probes[question["fold"]] if probes else {})
             pooled = packs.pool_for(reader, question["text"], clock.instant(question["now"], "now"))
+            if pooled and probes and pooled[0].found.cue.task is None:
+                continue
             rows = reader.snapshot.row[pooled[0].found.places].tolist() if pooled else []
             values = np.stack([fitness.SIGNS[n](pooled[0]) if pooled else [] for n in names], 1)
             weight = 0.3 if question["type"] == "not stored" else 1
@@ -133,8 +133,8 @@ def cross_validate(found: Sequence[Example], names: Sequence[str]) -> dict[str, 
         for each in (each for each in found if each.question["fold"] == fold):
             odds = each.values @ weights
             best = odds.max(initial=-99)
-            floor = max(packs.RUNNER_UP, best - packs.BEHIND_THE_BEST) if best >= 0 else np.inf
-            packed = [number for number in np.argsort(-odds)[:5] if odds[number] >= floor]
+            nearest = np.argsort(-odds)[: Settings().pack_items] if best >= 0 else ()
+            packed = [number for number in nearest if odds[number] >= packs.least_fit(best)]
             if each.question["evidence"]:
                 scores[each.source]["brought"].append(bool(each.wanted[packed].any()))
             else:

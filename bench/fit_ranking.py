@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from statistics import mean
 
@@ -61,6 +62,8 @@ def examples(
             now = clock.instant(question["now"], "now")
             count = 200 if name.startswith("Long") else 20  # as for a limit of 100, or of 10
             found = reader.candidates(question["text"], now, reader.seen, count)
+            if found and with_model and found.cue.task is None:  # it names a day and no more
+                continue
             rows = reader.snapshot.row[found.places].tolist() if found else []
             values = [SIGNALS[each](found) if found else [] for each in names]
             yield Example(
@@ -77,11 +80,23 @@ def bounds(names: Sequence[str]) -> dict[str, tuple[float | None, float | None]]
     }
 
 
+def fitted_on(found: Sequence[Example], names: Sequence[str]) -> np.ndarray:
+    """Fit to rank evidence above all else, and above other conversations' turns most of all."""
+    across = []
+    for each in (each for each in found if each.source.startswith("Long")):
+        wanted = each.question["conversations"]
+        beside = [turn["key"] for turn in each.case.turns if turn["conversation"] in wanted]
+        kept = each.wanted | ~np.isin(each.keys, beside)
+        keys = list(compress(each.keys, kept))
+        across.append(replace(each, keys=keys, values=each.values[kept], weight=2 * each.weight))
+    return fit([*found, *across], bounds(names))
+
+
 def cross_validate(found: Sequence[Example], names: Sequence[str]) -> dict[str, dict[str, float]]:
     """Score each fold with weights fitted on the others."""
     scores: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for fold in range(FOLDS):
-        weights = fit([each for each in found if each.question["fold"] != fold], bounds(names))
+        weights = fitted_on([each for each in found if each.question["fold"] != fold], names)
         for each in (each for each in found if each.question["fold"] == fold):
             keys = [each.keys[number] for number in np.argsort(-each.values @ weights)]
             own = scores[each.source]
@@ -106,7 +121,7 @@ def main() -> None:
         ]
         for name, figures in cross_validate(found, names).items():
             print(f"{mode}, cross-validated, {name}: {figures}", flush=True)
-        weights = fit(found, bounds(names)).round(3).tolist()
+        weights = fitted_on(found, names).round(3).tolist()
         fitted[mode] = {name: weight for name, weight in zip(names, weights, strict=True) if weight}
     WEIGHTS_FILE.write_text(json.dumps(fitted, indent=2) + "\n")
 

@@ -19,6 +19,7 @@ from ebbing.core.settings import Settings
 from ebbing.encoders.embedder import Embedder, get_embedder
 
 _EMBED = Embedder.embed
+_SAVE = "INSERT OR IGNORE INTO vectors VALUES (?, ?)"  # another run may share the file
 
 
 def vectors_file(work: Path) -> Path:
@@ -30,7 +31,7 @@ def vectors_file(work: Path) -> Path:
 def embed(work: Path, texts: Sequence[str]) -> np.ndarray:
     """Return the default model's vectors, computing only those that no earlier run did."""
     digests = {text: hashlib.sha256(text.encode()).digest() for text in texts}
-    with closing(sqlite3.connect(vectors_file(work))) as database, database:
+    with closing(sqlite3.connect(vectors_file(work), timeout=600)) as database, database:
         database.execute(
             "CREATE TABLE IF NOT EXISTS vectors (digest BLOB PRIMARY KEY, vector) WITHOUT ROWID"
         )
@@ -40,7 +41,7 @@ def embed(work: Path, texts: Sequence[str]) -> np.ndarray:
             made = _EMBED(get_embedder(Home(work), Settings(), download=True), missing)
             for text, vector in zip(missing, made.astype(np.float16), strict=True):
                 found[text] = (vector.tobytes(),)
-                database.execute("INSERT INTO vectors VALUES (?, ?)", (digests[text], *found[text]))
+                database.execute(_SAVE, (digests[text], *found[text]))
     return np.array([np.frombuffer(found[text][0], np.float16) for text in texts], np.float32)
 
 

@@ -55,6 +55,11 @@ class Candidates:
         return np.add.reduceat(column[parts].astype(np.float32), starts)
 
     @cached_property
+    def vectors(self) -> Floats:
+        """The unit vector of each one's best part."""
+        return self.snapshot.parts.unit_vectors(self.parts)
+
+    @cached_property
     def length(self) -> Floats:
         """How many terms each has."""
         return self.summed(self.snapshot.parts.length)
@@ -107,6 +112,11 @@ class Candidates:
         turns = labels["kind"].at(self.places, "turn")
         return (labels["role"].at(self.places, "assistant") & turns).astype(np.float32)
 
+    @cached_property
+    def unasked_assistant(self) -> Floats:
+        """1 for an assistant's turn, unless the cue asks what an assistant said."""
+        return self.by_assistant * (not self.cue.asking.of_assistant)
+
     def trait(self, name: str, parts: Integers | None = None) -> Floats:
         """Return one of the traits of each one's best part, or of other parts."""
         return (self._column(name)[self.parts if parts is None else parts] / 255).astype(np.float32)
@@ -122,7 +132,7 @@ class Candidates:
         """Return the cue's plain cosine with some candidates' best parts; 0 without a model."""
         if self.cue.vector is None or self.snapshot.parts.vector_sum is None:
             return np.zeros(len(numbers), np.float32)
-        return self.snapshot.parts.unit_vectors(self.parts[numbers]) @ self.cue.vector
+        return self.vectors[numbers] @ self.cue.vector
 
     def best_of_thread(self, scores: Floats) -> Floats:
         """Return, for each, the highest of these scores in its conversation."""

@@ -7,6 +7,7 @@ from datetime import datetime, time
 from ebbing.core import clock
 from ebbing.core.arrays import Floats, Mask
 from ebbing.encoders.embedder import Embedder
+from ebbing.recall.association import Task
 from ebbing.store.postings import encode
 from ebbing.store.snapshot import Snapshot
 from ebbing.text.asking import Asking, has_no_subject, read_asking
@@ -29,6 +30,7 @@ class Cue:
     text: str
     terms: list[str]
     vector: Floats | None
+    task: Task | None  # the vector, read as a task
     sought: Floats | None  # what to look for: the vector itself, or for a task what it needs
     asking: Asking
     speakers: list[str]  # those it names, in its order
@@ -65,6 +67,7 @@ def read_cue(
         text=text,
         terms=found,
         vector=vector,
+        task=None if vector is None else Task(vector),
         sought=vector,
         asking=read_asking(text),
         speakers=list(dict.fromkeys(speaker for each in named.values() for speaker in each)),

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from ebbing.core.arrays import Floats
+from ebbing.recall import association as associations
 from ebbing.recall import signals
 from ebbing.recall.candidates import Candidates
 from ebbing.recall.ranking import Ranking, mode
@@ -49,7 +50,7 @@ class Pool:
     @cached_property
     def vectors(self) -> Floats:
         """The unit vector of each one's best part."""
-        return self.found.snapshot.parts.unit_vectors(self.found.parts)
+        return self.found.vectors
 
     @cached_property
     def whole_vectors(self) -> Floats:
@@ -85,8 +86,18 @@ class Pool:
     @property
     def prompt(self) -> Floats:
         """The prompt's vector."""
-        assert self.found.cue.vector is not None  # words alone have no weights for such signs
-        return self.found.cue.vector
+        return self.task.vector
+
+    @property
+    def task(self) -> associations.Task:
+        """The prompt, read as a task."""
+        assert self.found.cue.task  # words alone have no weights for such signs
+        return self.found.cue.task
+
+    @property
+    def looks_back(self) -> bool:
+        """Whether the prompt asks outright for something that was said."""
+        return self.found.cue.asking.looks_back or bool(self.found.cue.speakers)
 
     def each(self, value: float) -> Floats:
         """Return one value for all."""
@@ -148,6 +159,12 @@ def association(pool: Pool) -> Floats:
 
 
 @vector_sign
+def bearing(pool: Pool) -> Floats:
+    """How much what it implies bears on such a task."""
+    return pool.task.bearing(pool.vectors)
+
+
+@vector_sign
 def plain_match(pool: Pool) -> Floats:
     """1 for a statement that is close in meaning and shares a word, however crowded its subject."""
     close = ((pool.similarity - 0.42) / 0.13).clip(0, 1) * (pool.shared_terms > 0)
@@ -182,9 +199,15 @@ def subject_known(pool: Pool) -> Floats:
 
 
 @vector_sign
-def statement(pool: Pool) -> Floats:
-    """Whether it reads as a statement of fact, not as a request or small talk."""
-    return probe("statement", pool.vectors)
+def lasting(pool: Pool) -> Floats:
+    """Below 0 if it reads as passing chat, unless the prompt asks for what was said."""
+    return np.maximum(associations.lasting(pool.vectors), np.float32(-4)) * (not pool.looks_back)
+
+
+@vector_sign
+def calls_for_memory(pool: Pool) -> Floats:
+    """Whether the answer depends on who asks."""
+    return pool.each(1 if pool.looks_back else pool.task.calls_for_memory)
 
 
 @vector_sign

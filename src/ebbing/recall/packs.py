@@ -20,8 +20,7 @@ from ebbing.store.database import Connection
 from ebbing.store.snapshot import Snapshot
 from ebbing.text.terms import is_function_word, telling_terms, terms, words
 
-# Once one record fits, the pack is paid for, and a runner-up is cheaper to add than to miss.
-RUNNER_UP, BEHIND_THE_BEST = -2.5, 5.0
+_RUNNER_UP, _BEHIND_THE_BEST = -4.5, 6.0
 _FRAGMENT_TERMS = 3
 _EARLIER_CHARACTERS = 300
 
@@ -57,13 +56,18 @@ def pool_for(reader: Reader, prompt: str, now: datetime) -> tuple[fitness.Pool, 
     return fitness.Pool.of(ranking), ranking
 
 
+def least_fit(best: float) -> float:
+    """Once one record fits, the pack is paid for, and a runner-up is cheaper to add than to miss."""
+    return max(_RUNNER_UP, best - _BEHIND_THE_BEST)
+
+
 def _fitting(reader: Reader, prompt: str, now: datetime, unwanted: Mask, most: int) -> list[Hit]:
     pooled = pool_for(reader, prompt, now)
     if pooled is None:
         return []
     judged = fitness.judge(*pooled)
     scores = judged.scores
-    floor = max(RUNNER_UP, scores.max() - BEHIND_THE_BEST)
+    floor = least_fit(scores.max())
     near = takewhile(lambda hit: scores[hit.candidate] >= floor, judged.best_first())
     fresh = list(islice((hit for hit in near if not unwanted[hit.place]), 2 * most))
     if not fresh or scores[fresh[0].candidate] < 0:

@@ -13,7 +13,6 @@ from ebbing.core.records import Degraded, RecallResult
 from ebbing.encoders.embedder import Embedder
 from ebbing.engine.context import Context
 from ebbing.recall import scope as scopes
-from ebbing.recall.association import expected_memory
 from ebbing.recall.candidates import Candidates
 from ebbing.recall.cue import read_cue
 from ebbing.recall.hits import read_hits
@@ -58,8 +57,8 @@ class Reader:
     ) -> Candidates | None:
         """Read a cue and gather its candidates."""
         cue = read_cue(text, now, self.embedder, self.snapshot, self.seen)
-        if is_task and cue.vector is not None:
-            cue = replace(cue, sought=expected_memory(cue.vector))
+        if is_task and cue.task:
+            cue = replace(cue, sought=cue.task.expected_memory)
         return gather(self.connection, self.snapshot, cue, self.seen, eligible, count)
 
 

@@ -14,6 +14,7 @@ SIGNALS: dict[str, Signal] = {}
 
 _LONG_ENOUGH = 30  # terms; beyond it, length earns nothing
 _PARAGRAPH = 80  # terms
+_EXEMPLARS = 5
 
 
 def signal(function: Signal) -> Signal:
@@ -29,6 +30,10 @@ def _nothing(found: Candidates) -> Floats:
 def _relative(scores: Floats) -> Floats:
     relative: Floats = scores / max(float(scores.max()), 1e-9)
     return relative
+
+
+def _rough(found: Candidates) -> Floats:
+    return found.meaning + 4 * found.nearby_share + 2 * words(found)
 
 
 def _of_neighbour(found: Candidates, scores: Floats, distance: int) -> Floats:
@@ -99,8 +104,34 @@ def words_before(found: Candidates) -> Floats:
 @signal
 def conversation_meaning(found: Candidates) -> Floats:
     """How close in meaning its conversation's best turn is. An assistant's counts for less."""
-    discount = 0 if found.cue.asking.of_assistant else 1.5
-    return found.best_of_thread(found.meaning - discount * found.by_assistant)
+    return found.best_of_thread(found.meaning - 1.5 * found.unasked_assistant)
+
+
+@signal
+def associated_meaning(found: Candidates) -> Floats:
+    """How much it is the kind of memory that such a cue needs."""
+    assert found.cue.task  # words alone have no weight for this
+    return 5 * (found.vectors @ found.cue.task.expected_memory)
+
+
+@signal
+def conversation_associated_meaning(found: Candidates) -> Floats:
+    """The same, of its conversation's best turn."""
+    return found.best_of_thread(associated_meaning(found) - found.unasked_assistant)
+
+
+@signal
+def meaning_of_best(found: Candidates) -> Floats:
+    """How like its conversation is to the best turns of others, which finds more of their kind."""
+    rough = _rough(found) + 4 * date_named(found) + 2.5 * person_named(found)
+    rough += substance(found) + particulars(found) - question(found) - sprawl(found)
+    rough += conversation_meaning(found) + 1.5 * own_words(found)
+    best, parts = np.argsort(-rough)[:_EXEMPLARS], found.snapshot.parts
+    assert parts.vector_sum is not None
+    vectors = found.vectors - parts.vector_sum / (len(parts.row) + 100)
+    likeness = vectors @ vectors[best].T * (found.threads[:, None] != found.threads[best])
+    shares = np.exp((rough[best] - rough.max()) / 2)
+    return found.best_of_thread(3 * likeness @ (shares / shares.sum()))
 
 
 @signal
@@ -117,10 +148,24 @@ def conversation_words(found: Candidates) -> Floats:
 
 
 @signal
+def conversation_own_words(found: Candidates) -> Floats:
+    """The same without the assistant, whose long replies have most words somewhere."""
+    sets, snapshot = found.matches.term_sets, found.snapshot
+    if found.cue.asking.of_assistant:
+        return conversation_words(found)
+    wanted, joined = np.zeros(len(snapshot), np.bool_), np.zeros(len(snapshot), np.uint64)
+    wanted[snapshot.thread[found.places]] = True
+    places = np.flatnonzero(sets)
+    places = places[wanted[snapshot.thread[places]]]
+    places = places[~snapshot.labels["role"].at(places, "assistant")]
+    np.bitwise_or.at(joined, snapshot.thread[places], sets[places])
+    return found.matches.share_of(joined[snapshot.thread[found.places]])
+
+
+@signal
 def outdone_in_conversation(found: Candidates) -> Floats:
     """How many turns of its conversation match better, which lets other conversations in."""
-    rough = found.meaning + 4 * found.nearby_share + 2 * words(found)
-    order = np.lexsort((-rough, found.threads))
+    order = np.lexsort((-_rough(found), found.threads))
     threads, better = found.threads[order], _nothing(found)
     better[order] = np.log1p(np.arange(len(order)) - threads.searchsorted(threads))
     return better
@@ -138,7 +183,13 @@ def person_named(found: Candidates) -> Floats:
 @signal
 def by_assistant(found: Candidates) -> Floats:
     """1 where an assistant said it, unless the cue asks what an assistant said."""
-    return found.by_assistant * (not found.cue.asking.of_assistant)
+    return found.unasked_assistant
+
+
+@signal
+def own_words(found: Candidates) -> Floats:
+    """1 where a person said it, and the cue asks about their own life."""
+    return (1 - found.by_assistant) * found.cue.asking.of_self
 
 
 @signal
@@ -214,6 +265,12 @@ def date_named(found: Candidates) -> Floats:
         near = np.where(at <= last, 1, 0.4 * np.exp(-days_after / 7)) * (at >= first)
         closeness = np.maximum(closeness, near.astype(np.float32))
     return closeness
+
+
+@signal
+def conversation_date(found: Candidates) -> Floats:
+    """The same, of its conversation's nearest turn."""
+    return found.best_of_thread(date_named(found))
 
 
 @signal

@@ -10,6 +10,8 @@ _OF_ASSISTANT = re.compile(
     r"\byou (?:\w+ly )?(?:\w+ed|said|told|gave|wrote|found|made|did)\b|\bdid you\b"
     r"|\byour (?:\w+ )?(?:answer|suggestion|advice|recommendation)|\bremind me\b"
 )
+_OF_SELF = re.compile(r"\b(?:i|my|me)\b")
+_LOOKS_BACK = re.compile(r"\b(?:did|was|were|had|have|has|am|do) (?:i|we|my|our)\b|\bremind me\b")
 _EVENT = re.compile(
     r"\b(?:(?P<before>before|prior to|until)|after|since) "
     r"(?P<event>(?:the|our|my|we|i) [^,.?!;\n]+)"
@@ -34,6 +36,8 @@ class Asking:
 
     when: bool  # it wants a time
     of_assistant: bool  # it wants what an assistant said
+    of_self: bool  # it is about whoever asks
+    looks_back: bool  # it asks for something known, and sets no task
     literals: tuple[str, ...]  # wordings that it wants as they are
     event: str | None  # as in "before the migration"
     before_event: bool
@@ -43,10 +47,13 @@ def read_asking(cue: str) -> Asking:
     """Read a cue's form."""
     lowered = cue.lower()
     event = _EVENT.search(lowered)
+    of_assistant = bool(_OF_ASSISTANT.search(lowered))
     quoted = [match[1] or match[2] for match in _QUOTED.finditer(cue)]
     return Asking(
         when=bool(_WHEN.search(lowered)),
-        of_assistant=bool(_OF_ASSISTANT.search(lowered)),
+        of_assistant=of_assistant,
+        of_self=not of_assistant and bool(_OF_SELF.search(lowered)),
+        looks_back=of_assistant or bool(_LOOKS_BACK.search(lowered)),
         literals=tuple(dict.fromkeys(quoted + _COMPOUND.findall(cue) + _CODE.findall(cue)))[
             :_MOST_LITERALS
         ],
