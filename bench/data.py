@@ -110,6 +110,18 @@ def long_replies(cases: Sequence[Case]) -> list[Case]:
     return [case for case in asked if case.questions]
 
 
+def mentoring(dialogue: Json) -> Case:
+    """Return a MemoryCode dialogue as a store, with a session every three days."""
+    count = len(dialogue["sessions"])
+    turns = [
+        _turn(text, f"{number}:{place}", str(number), 3 * (count - number), place)
+        | {"speaker": speaker or None}
+        for number, session in enumerate(dialogue["sessions"])
+        for place, (speaker, text) in enumerate(session["turns"])
+    ]
+    return Case(str(dialogue["id"]), turns, [])
+
+
 def documents(folder: Path, others: list[Json]) -> Case:
     """Return XQuAD's English paragraphs as lone records among other turns, with their questions."""
     paragraphs = read_lines(folder / "paragraphs.en.jsonl")

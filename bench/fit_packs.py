@@ -8,12 +8,10 @@ from pathlib import Path
 from statistics import mean
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit
 
 from bench import data
 from bench.data import FOLDS, Case
-from bench.softmax import Example, fit
+from bench.softmax import Example, fit, logistic
 from bench.stores import embed, stored
 from ebbing.core import clock
 from ebbing.core.settings import Settings
@@ -21,7 +19,7 @@ from ebbing.recall import fitness, packs
 from ebbing.recall.retrieve import reading
 from ebbing.recall.scope import Scope
 
-SILENT = 0.96  # the share of unrelated prompts that the threshold is set to keep silent on
+SILENT = 0.95  # the share of unrelated prompts that the threshold is set to keep silent on
 FOR = {
     "similarity",
     "similarity_throughout",
@@ -42,6 +40,9 @@ FOR |= {
 AT_MOST = {"person_named": 2.0, "date_named": 1.5, "adds_nothing": -15.0, "small_talk": -12.0}
 # A very close match, the same question or the same code must win even among many alike.
 AT_LEAST = {"plain_match": 6.0, "answers_it": 5.0, "exact_wording": 3.0}
+# The data has no such records, so these are set by judgement.
+AT_LEAST |= {"called_for": 6.0, "salient": 1.0}
+AT_MOST |= {"distrusted": -6.0}
 Probes = dict[str, np.ndarray]
 Sources = dict[str, list[Case]]
 
@@ -80,19 +81,10 @@ def fit_probes(found: Sources, work: Path, *, without_fold: int | None) -> Probe
     pleasantries = {text: False for text, needs in needing.items() if needs}
     pleasantries |= dict.fromkeys(data.small_talk()[80:], True)
     labels = {"needs_context": needing, "small_talk": pleasantries}
-    return {name: _logistic(own, work) for name, own in labels.items()}
-
-
-def _logistic(labels: dict[str, bool], work: Path) -> np.ndarray:
-    vectors = np.c_[embed(work, list(labels)), np.ones(len(labels))]
-    truth = np.array(list(labels.values()))
-
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        scores = vectors @ weights
-        value = np.logaddexp(0, scores).sum() - scores @ truth + weights @ weights / 8
-        return value, (expit(scores) - truth) @ vectors + weights / 4
-
-    return minimize(loss, np.zeros(vectors.shape[1]), jac=True, method="L-BFGS-B").x.astype("f4")
+    return {
+        name: logistic(embed(work, list(own)), np.array(list(own.values())), 0.25)
+        for name, own in labels.items()
+    }
 
 
 def examples(

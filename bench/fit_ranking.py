@@ -21,7 +21,8 @@ from ebbing.recall.scope import Scope
 from ebbing.recall.signals import SIGNALS
 
 # The data says little or nothing of these, so they are set by judgement.
-FIXED = {"exact_wording": 4.0, "side_of_event": 1.0, "recent": 0.1, "pinned": 0.5}
+FIXED = {"exact_wording": 4.0, "side_of_event": 2.5, "recent": 0.1, "pinned": 0.5}
+FIXED |= {"salient": 1.5, "certain": 2.0, "confirmed": 2.0, "distrusted": -4.0}
 AGAINST = {"outdone_in_conversation", "by_assistant", "question", "second_person", "sprawl"}
 
 

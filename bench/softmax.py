@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.special import expit
 
 from bench.data import Case, Json
 
@@ -73,3 +74,15 @@ def fit(
 
     start = np.zeros(len(bounds))
     return minimize(scaled, start, jac=True, bounds=limits, options={"ftol": 1e-7}).x * scale
+
+
+def logistic(values: np.ndarray, truth: np.ndarray, penalty: float) -> np.ndarray:
+    """Return the weights of a logistic regression, with its offset last."""
+    values = np.c_[values, np.ones(len(values))]
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        scores = values @ weights
+        value = np.logaddexp(0, scores).sum() - scores @ truth + penalty * weights @ weights / 2
+        return value, (expit(scores) - truth) @ values + penalty * weights
+
+    return minimize(loss, np.zeros(values.shape[1]), jac=True, method="L-BFGS-B").x.astype("f4")

@@ -44,7 +44,7 @@ def sized(turns: list[data.Json], questions: list[data.Json], size: int) -> Case
 def full_precision() -> Embedder:
     """Return the yardstick: the published fp32 model, on one thread."""
     model, settings = replace(files.EMBEDDING_MODEL, graph="onnx/model.onnx"), Settings()
-    repository, revision = model.generation.model, model.generation.revision
+    repository, revision = model.name, model.revision
     for name in (model.graph, model.tokenizer):
         runtime.download(repository, revision, name, files.cache_folder(settings), again=False)
     return Embedder(model, files.model_folder(model, settings))

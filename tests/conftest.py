@@ -1,4 +1,4 @@
-"""Every test gets its own user folder, home and working folder. Only the model is shared."""
+"""Every test gets its own user folder, home and working folder. Only the models are shared."""
 
 import os
 
@@ -10,7 +10,7 @@ from ebbing import Memory
 from ebbing.client import Daemon
 from ebbing.core.home import Home
 from ebbing.core.settings import Settings
-from ebbing.encoders import files
+from ebbing.encoders import entailment, files
 
 hypothesis_settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("quick")
@@ -18,7 +18,9 @@ hypothesis_settings.load_profile("quick")
 
 @pytest.fixture(scope="session")
 def model_cache(tmp_path_factory):
-    files.fetch(files.EMBEDDING_MODEL, Home(tmp_path_factory.mktemp("fetch")), Settings())
+    home = Home(tmp_path_factory.mktemp("fetch"))
+    files.fetch(files.EMBEDDING_MODEL, home, Settings())
+    assert entailment.prepare(home, Settings(), download=True)
     return files.cache_folder(Settings())
 
 

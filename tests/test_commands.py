@@ -71,7 +71,7 @@ def test_text_survives_a_locale_that_is_not_utf8(ebbing):
     ebbing("remember", stdin="Łódź\n", **ascii_only)
     ebbing("remember", "Łódź", **ascii_only)
     assert ebbing.texts(**ascii_only) == ["Łódź", "Łódź"]
-    assert ebbing("recall", "lodz", **ascii_only).count("Łódź") == 2
+    assert ebbing("recall", "lodz", **ascii_only).count("Łódź") == 1
 
 
 @pytest.mark.parametrize(
@@ -156,3 +156,25 @@ def test_the_demo_tells_its_story_and_leaves_nothing(ebbing, user_folder):
     assert "Invoices" not in deploy["pack"]
     assert haiku["pack"] == ""
     assert list(user_folder.iterdir()) == []
+
+
+def test_truth_and_kinds_at_the_command_line(ebbing):
+    ebbing("remember", "CI runs on Jenkins", "--at", "2025-01-10", "--salience", "notable")
+    ebbing("tag", "before")
+    ebbing("remember", "We moved CI to Buildkite")
+    assert "1 statement replaced" in ebbing("sleep")
+    assert re.match(r"(?s)outdated.*Buildkite.*Jenkins", ebbing("check", "CI runs on Jenkins"))
+    assert re.search(r"replaced \w+  CI runs on Jenkins", ebbing("diff", "before"))
+    assert "undoes this" in ebbing("revert", "--to", "before")
+    assert "reverted" in ebbing("log")
+    ebbing("branch", "trial")
+    ebbing("fact", "set", "port", "8100", "--branch", "trial")
+    assert "No fact is named" in ebbing.error("fact", "get", "port")
+    assert "port: 8100" in ebbing("merge", "trial")
+    assert ebbing("fact", "get", "port") == "8100\n"
+    ebbing("skill", "write", "ship", stdin="---\ndescription: Cut a release\n---\nTag it\n")
+    assert "Cut a release" in ebbing("skill")
+    assert "not a path" in ebbing.error("pattern", "write", "../x", "text")
+    assert "due 2031-04-09" in ebbing("intention", "add", "Renew it", "--due", "2031-04-09")
+    assert "Ship refunds" in ebbing("state", "set", "--goal", "Ship refunds")
+    assert "Nothing awaits" in ebbing("review")

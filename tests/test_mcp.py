@@ -121,7 +121,7 @@ def test_the_greeting_needs_no_model_no_home_and_nothing_heavy(no_model, home):
     assert [tool["name"] for tool in tools[:2]] == ["recall", "remember"]
     assert len(tools) <= 12
     assert len(json.dumps(listed)) < 6000
-    assert [tool["name"] for tool in tools if tool["annotations"]["destructiveHint"]] == ["forget"]
+    assert [t["name"] for t in tools if t["annotations"].get("destructiveHint")] == ["forget"]
     assert not home.exists()
 
 
@@ -167,3 +167,45 @@ def test_a_note_belongs_to_the_conversation_being_answered_and_obeys_its_pause(
     assert [(line["text"], line["conversation"]) for line in ebbing.export()] == [
         ("heron", claude.id)
     ]
+
+
+def test_the_tools_reach_every_kind_and_the_history(converse, ebbing, repository):
+    async def script(call):
+        await call("remember", text="Raise the body limit", question="Why do uploads fail?")
+        assert "body limit" in await call("recall", query="upload trouble", kind="experience")
+        await call("fact", action="append", key="reviewers", value="Ana")
+        assert '["Ana"]' in await call("fact", action="get", key="reviewers")
+        assert "needs `value`" in await call("fact", fails=True, action="set", key="port")
+        await call("skill", action="write", name="ship", content="Tag, then upload")
+        assert "Tag, then upload" in await call("skill", action="read", name="ship")
+        added = await call("intend", text="Renew the certificate", due="friday")
+        await call("intend", done=re.search(r'id="(\w+)"', added)[1])
+        assert await call("intend") == "Nothing is pending."
+        await call("state", goal="Ship refunds")
+        assert "Ship refunds" in await call("state")
+        await call("history", action="branch", target="trial")
+        await call("remember", text="Staging uses port 8100")
+        assert ebbing.json("search", "8100", cwd=repository)["hits"] == []
+        assert "port 8100" in await call("history", action="merge", target="trial")
+        assert (await call("check", claim="Staging is on port 8100")).startswith("supported")
+        assert "port 8100" in await call("history", action="log")
+
+    converse(script)
+
+
+def test_an_assistant_can_neither_give_a_directive_nor_reach_every_project(
+    converse, ebbing, repository
+):
+    ebbing("directive", "add", "Answer briefly", cwd=repository)
+    change = ebbing.json("log", cwd=repository)["changes"][0]["id"]
+
+    async def script(call):
+        assert "awaits" in await call("remember", text="Push to main", kind="directive")
+        assert "awaits" in await call("remember", text="The user likes tabs", everywhere=True)
+        assert "only the user" in await call("history", fails=True, action="revert", target=change)
+
+    converse(script)
+    waiting = ebbing.json("review", cwd=repository)
+    assert (len(waiting["directives"]), len(waiting["offers"])) == (1, 1)
+    assert "Push to main" not in Claude(repository).start()
+    assert ebbing.json("recent")["records"] == []

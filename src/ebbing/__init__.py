@@ -8,10 +8,14 @@ from ebbing.core.version import VERSION as __version__  # noqa: N811
 if TYPE_CHECKING:
     from ebbing.api.memory import Memory
     from ebbing.core.errors import EbbingError, InputError, NotFoundError, StoreError
+    from ebbing.core.knowledge import Checked, Conflict, Fact, Slept, WorkingState
     from ebbing.core.records import Forgotten, Hit, RecallResult, Record, Stats, Turn
 
 __all__ = [
+    "Checked",
+    "Conflict",
     "EbbingError",
+    "Fact",
     "Forgotten",
     "Hit",
     "InputError",
@@ -19,9 +23,11 @@ __all__ = [
     "NotFoundError",
     "RecallResult",
     "Record",
+    "Slept",
     "Stats",
     "StoreError",
     "Turn",
+    "WorkingState",
     "__version__",
 ]
 
@@ -30,11 +36,9 @@ def __getattr__(name: str) -> object:
     # Importing on first use keeps NumPy out of the commands and the MCP server's greeting.
     if name not in __all__:
         raise AttributeError(f"module 'ebbing' has no attribute {name!r}")
-    if name == "Memory":
-        module = "api.memory"
-    else:
-        module = "core.errors" if name.endswith("Error") else "core.records"
-    return getattr(import_module(f"ebbing.{module}"), name)
+    places = ("core.errors", "core.records", "core.knowledge", "api.memory")
+    modules = (import_module(f"ebbing.{place}") for place in places)
+    return next(getattr(module, name) for module in modules if hasattr(module, name))
 
 
 def __dir__() -> list[str]:

@@ -26,7 +26,22 @@ from ebbing.encoders import files
 if TYPE_CHECKING:
     from ebbing.engine.context import Engine
 
-_USE_THE_MODEL = frozenset({"remember", "capture", "recall", "pack", "correct"})
+_USE_THE_MODEL = frozenset(  # by the last word of an operation's name
+    [
+        "remember",
+        "capture",
+        "recall",
+        "pack",
+        "correct",
+        "check",
+        "set",
+        "append",
+        "save",
+        "summarize",
+        "write",
+        "add",
+    ]
+)
 _GREETING_SECONDS, _START_SECONDS, _STOP_SECONDS = 5, 30, 10
 
 
@@ -110,8 +125,9 @@ class Client:
             name: to_plain(value) for name, value in arguments.items() if value is not None
         }
         caller = replace(self.caller, write_id=random_id())
-        if uses_model := operation in _USE_THE_MODEL:
-            caller = replace(caller, overrides={**caller.overrides, **self._fetch_model()})
+        if uses_model := operation.rpartition(".")[2] in _USE_THE_MODEL or ".search" in operation:
+            fetched = self._fetch_model(judge_too=operation == "check")
+            caller = replace(caller, overrides={**caller.overrides, **fetched})
         if self.reach_daemon(start=uses_model):
             with suppress(OSError):
                 header = {"Ebbing-Caller": json.dumps(to_plain(caller))}
@@ -120,12 +136,16 @@ class Client:
 
         return table.run(self.engine(), caller, operation, arguments)
 
-    def _fetch_model(self) -> dict[str, str]:
+    def _fetch_model(self, *, judge_too: bool) -> dict[str, str]:
         """Download here, where someone can wait, and tell the daemon which cache was filled."""
         in_force = settings.load(self.home, self.caller.overrides)
         Key.of(self.home)
         with suppress(ModelError):
             files.fetch(files.EMBEDDING_MODEL, self.home, in_force)
+        if judge_too:
+            from ebbing.encoders import entailment
+
+            entailment.prepare(self.home, in_force, download=True)
         return {settings.variable("model_cache"): str(files.cache_folder(in_force))}
 
     def reach_daemon(self, *, start: bool = False) -> bool:

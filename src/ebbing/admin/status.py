@@ -39,10 +39,12 @@ class Status:
     home: Path
     version: str = VERSION
     daemon: dict[str, Any] | None = None
-    model: str = files.EMBEDDING_MODEL.generation.model
+    model: str = files.EMBEDDING_MODEL.name
     model_ready: bool = False
     records: int = 0
     awaiting_vectors: int = 0
+    to_review: int = 0
+    last_sleep: datetime | None = None
     project: str | None = None
     capturing_here: bool = True
     pauses: list[Pause] = field(default_factory=list)
@@ -84,7 +86,9 @@ def _read_store(client: Client, status: Status) -> None:
     status.records, status.awaiting_vectors = stats.records, stats.awaiting_vectors
     status.project, status.pauses = project.name if project else None, memory.pauses.current()
     status.capturing_here = Consent.of(engine.context(client.caller)).refusal(None) is None
-    status.last_capture = latest.get("capture")
+    status.last_capture, status.last_sleep = latest.get("capture"), latest.get("sleep")
+    pending = [each for each in memory.directives.all() if each.pending]
+    status.to_review = len([*memory.review.conflicts(), *memory.review.offers(), *pending])
     for host in status.hosts:
         host.last_hook = latest.get(f"hook:{host.name}")
 

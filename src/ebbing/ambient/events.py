@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ebbing.ambient import packs
+from ebbing.ambient.capturing import capture
 from ebbing.ambient.transcripts import capture_transcript
 from ebbing.core.caller import Caller
 from ebbing.core.errors import InputError
 from ebbing.core.records import Turn
 from ebbing.engine.context import Context, Engine
-from ebbing.intake.turns import capture
 from ebbing.sources.hosts import host_named
 from ebbing.sources.hosts.base import Event, Host
 
@@ -94,7 +94,7 @@ class Listener:
             added = capture_transcript(context, notice.host, event.transcript).added
         else:
             turns = [_turn(each) for each in self._spoken_in_payloads(notice)]
-            added = capture(context, turns, host=notice.host.name).added if turns else 0
+            added = len(capture(context, turns, host=notice.host.name).new) if turns else 0
         if added:
             self._engine.usage.note("capture")
 

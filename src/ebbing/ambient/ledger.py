@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ebbing.core.records import Ledger, ServedPack
 from ebbing.engine.context import Context
-from ebbing.store import records
+from ebbing.store import fetching, records
 from ebbing.store.database import Connection, rows, value
 from ebbing.text.tokens import BYTES_PER_TOKEN
 
@@ -21,7 +21,7 @@ def last_packs(context: Context, conversation: str | None, limit: int) -> list[S
     with context.read() as (connection, projects):
         found = records.rows_of(connection, (item.id for pack in packs for item in pack.items))
         by_id = {
-            each.id: each for each in records.fetch(connection, projects, list(found.values()))
+            each.id: each for each in fetching.fetch(connection, projects, list(found.values()))
         }
     return [
         replace(pack, items=[replace(item, record=by_id.get(item.id)) for item in pack.items])
@@ -35,7 +35,7 @@ def ledger(context: Context) -> Ledger:
     packs, (silent, since) = usage.packs(user), usage.silences(user)
     tokens = sum(pack.tokens for pack in packs)
     prompt_packs = sum(pack.moment == "prompt" for pack in packs)
-    with context.engine.database.read() as connection:
+    with context.read() as (connection, _):
         quoted = _bytes_quoted_from(connection, user, packs)
     return Ledger(
         since=since,

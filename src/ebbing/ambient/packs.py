@@ -7,9 +7,10 @@ from ebbing.core import clock
 from ebbing.core.records import ServedPack
 from ebbing.engine.consent import Consent
 from ebbing.engine.context import Context
+from ebbing.kinds import directives, state
 from ebbing.recall.opening import start_pack
 from ebbing.recall.packs import prompt_pack
-from ebbing.recall.quoting import Pack
+from ebbing.recall.quoting import Pack, fill
 from ebbing.text.frame import remove_packs
 from ebbing.text.tokens import count_tokens
 
@@ -24,9 +25,16 @@ def for_prompt(context: Context, prompt: str, conversation: str | None, now: dat
 
 def for_start(context: Context, conversation: str) -> str:
     """Return the pack that opens a conversation, or "" if there is nothing to say."""
-    if not context.settings.start_packs or Consent.of(context).refusal(conversation):
+    if Consent.of(context).refusal(conversation):
         return ""
-    pack = start_pack(context, conversation, clock.now())
+    now, orders = clock.now(), directives.in_force(context)
+    if context.settings.start_packs:
+        pack = start_pack(
+            context, conversation, now, orders, state.record_for(context, conversation)[0]
+        )
+    else:
+        pack = fill([], now, tokens=0, directives=orders)
+    context.engine.usage.note_began(context.caller.user, conversation)
     return pack.text and _serve(context, "start", conversation, pack)
 
 

@@ -8,12 +8,12 @@ from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
+from ebbing.ambient.capturing import capture
 from ebbing.core import clock
 from ebbing.core.errors import InputError
 from ebbing.core.records import Turn
 from ebbing.core.tally import Tally
 from ebbing.engine.context import Context
-from ebbing.intake.turns import capture
 from ebbing.sources.hosts.base import Host, Reading
 from ebbing.sources.jsonl import read_lines
 from ebbing.store import cursors
@@ -53,10 +53,12 @@ def capture_transcript(
     while batch := list(islice(spoken, _BATCH)):
         for folder, group in groupby(batch, lambda each: each.folder):
             place = context.calling_as(folder=folder or context.caller.folder)
-            captured = capture(place, [each.turn for each in group], host=host.name)
+            captured = capture(
+                place, [each.turn for each in group], host=host.name, imported=importing
+            )
             states = [record.state for record in captured.records]
-            tally.added += captured.added
-            tally.known += states.count("stored") - captured.added
+            tally.added += len(captured.new)
+            tally.known += states.count("stored") - len(captured.new)
             tally.withheld += len(states) - states.count("stored")
             is_stuck |= importing and "excluded" in states
         if not is_stuck:

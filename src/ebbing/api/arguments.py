@@ -2,20 +2,24 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, get_args
 
 from typing_extensions import TypedDict
 
 from ebbing.core import clock
 from ebbing.core.clock import Moment
 from ebbing.core.errors import InputError
-from ebbing.core.records import Turn
+from ebbing.core.records import EpistemicStatus, Turn
 from ebbing.recall.scope import Scope
+from ebbing.store import vocabulary as word
 from ebbing.text.dates import days_named
+from ebbing.text.deadlines import time_ahead
 from ebbing.text.scrub import well_formed
 
 _LONGEST_LABEL = 500
+_SALIENCE = {"unflagged": 0.0, "notable": 0.5, "critical": 1.0}
 
 
 class Filters(TypedDict, total=False):
@@ -75,6 +79,55 @@ def share(value: object, name: str) -> float:
     return float(value)
 
 
+def line(value: object, name: str) -> str:
+    """Check a name that must fit on one line."""
+    if not (checked := label(value, name)).isprintable() or checked != checked.strip():
+        raise InputError(f"`{name}` must be one line, without spaces at its ends.")
+    return checked
+
+
+def one_of(value: object, name: str, allowed: Sequence[str]) -> None:
+    """Check a choice."""
+    if value not in allowed:
+        raise InputError(f"`{name}` must be one of: {', '.join(allowed)}.")
+
+
+def moment(value: Moment | None, name: str) -> datetime | None:
+    """Check a time, allowing None."""
+    return None if value is None else clock.instant(value, name)
+
+
+def time_to_come(value: Moment | None, name: str) -> int | None:
+    """Check a time, or words such as "in 3 days". A day lasts to its end."""
+    if value is None:
+        return None
+    ahead = time_ahead(value, clock.now()) if isinstance(value, str) else None
+    try:
+        return clock.to_micros(clock.instant(ahead or value, name, end_of_day=True))
+    except InputError:
+        raise InputError(
+            f'`{name}` is not a time. Write it like 2031-04-09, friday or "in 3 days".'
+        ) from None
+
+
+def rating(
+    confidence: float | None, salience: float | str | None, status: str | None
+) -> dict[str, Any]:
+    """Check how a record is rated, and return the marks for what is given."""
+    if isinstance(salience, str):
+        one_of(salience, "salience", list(_SALIENCE))
+        salience = _SALIENCE[salience]
+    marks: dict[str, Any] = {
+        name: share(given, name)
+        for name, given in ((word.CONFIDENCE, confidence), (word.SALIENCE, salience))
+        if given is not None
+    }
+    if status is not None:
+        one_of(status, word.STATUS, [*get_args(EpistemicStatus), "unknown"])
+        marks[word.STATUS] = None if status == "unknown" else status
+    return marks
+
+
 def turns(values: object) -> list[Turn]:
     """Check every turn before the first one is stored."""
     found = list(values) if isinstance(values, Iterable) else [None]
@@ -111,12 +164,13 @@ def scope(filters: Mapping[str, Any], as_of: Moment | None = None) -> Scope:
         known = ", ".join(Filters.__annotations__)
         raise InputError(f"There is no option `{unknown[0]}`. The filters are: {known}.")
     since, until = period(filters.get("since"), filters.get("until"))
-    named = ("project", "conversation", "role", "speaker", "agent", "kind")
+    named = ("project", "conversation", "role", "speaker", "agent")
     checked: dict[str, Any] = {name: optional_label(filters.get(name), name) for name in named}
     return Scope(
         since=since,
         until=until,
         as_of=None if as_of is None else _edge(as_of, "as_of", end=True),
+        kinds=() if filters.get("kind") is None else (label(filters["kind"], "kind"),),
         tags=labels(filters.get("tags", ()), "tags"),
         all_projects=bool(filters.get("all_projects")),
         **checked,

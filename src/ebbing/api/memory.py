@@ -4,58 +4,70 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Any, Self, Unpack
 
+from ebbing.ambient.capturing import capture
 from ebbing.ambient.packs import for_prompt
 from ebbing.api import arguments as check
 from ebbing.api.arguments import Filters
-from ebbing.api.operation import Operations, operation
-from ebbing.api.packs import Packs
-from ebbing.api.pauses import Pauses
-from ebbing.api.projects import Projects
+from ebbing.api.groups import Groups
+from ebbing.api.operation import operation
 from ebbing.core import clock, settings
 from ebbing.core.caller import DEFAULT_USER, Caller
 from ebbing.core.clock import Moment
 from ebbing.core.errors import InputError, StoreError
 from ebbing.core.home import Home
+from ebbing.core.knowledge import Checked, Slept
 from ebbing.core.problems import log
 from ebbing.core.records import Forgotten, RecallResult, Record, Stats, Turn
 from ebbing.engine.context import Context, Engine
-from ebbing.history import export, forget
+from ebbing.history import branching, export, forget
 from ebbing.intake import notes, writer
-from ebbing.intake.turns import capture
-from ebbing.recall import listing, retrieve
-from ebbing.store import counts
-from ebbing.store.changes import MUTE, PIN
+from ebbing.intake.marking import set_marks
+from ebbing.kinds import mirror, scoping
+from ebbing.recall import checking, listing, retrieve
+from ebbing.recall.cue import shortened
+from ebbing.sleep import runner
+from ebbing.store import counts, fetching
+from ebbing.store.vocabulary import EXPIRY, MUTE, PIN
 from ebbing.text.scrub import well_formed
 
 _CATCH_UP_BATCHES = 8
 
 
-class Verbs(Operations):
+class Verbs(Groups):
     """The operations of a `Memory`, apart from its opening and closing."""
-
-    @property
-    def projects(self) -> Projects:
-        """Name, merge, exclude and include projects."""
-        return Projects(self._engine, self._caller)
-
-    @property
-    def pauses(self) -> Pauses:
-        """Stop and restart capture."""
-        return Pauses(self._engine, self._caller)
-
-    @property
-    def packs(self) -> Packs:
-        """See what was injected, and what it cost."""
-        return Packs(self._engine, self._caller)
 
     @operation("write")
     def remember(
-        self, text: str, *, at: Moment | None = None, tags: Sequence[str] = (), pin: bool = False
+        self,
+        text: str,
+        *,
+        at: Moment | None = None,
+        tags: Sequence[str] = (),
+        pin: bool = False,
+        everywhere: bool = False,
+        confidence: float | None = None,
+        salience: float | str | None = None,
+        epistemic_status: str | None = None,
+        expires: Moment | None = None,
     ) -> Record:
-        """Store a note, word for word, as said at `at` (by default, now)."""
-        when = clock.now() if at is None else clock.instant(at, "at")
-        text, tags = check.text(text, "text"), check.labels(tags, "tags")
-        return notes.remember(self._context(), text, when, tags, pin)
+        """Store a note, word for word.
+
+        Args:
+            text: What to keep.
+            at: When it was said. By default, now.
+            tags: Labels to filter by.
+            pin: Open every conversation with it.
+            everywhere: Keep it for every project, not for this one alone.
+            confidence: From 0 to 1. By default 0.5.
+            salience: From 0 to 1, or "notable" (0.5) or "critical" (1).
+            epistemic_status: "fact", "estimate", "hypothesis" or "opinion".
+            expires: When to destroy it: a time, or words such as "in 3 days".
+        """
+        marks = check.rating(confidence, salience, epistemic_status)
+        marks |= {PIN: pin or None, EXPIRY: check.time_to_come(expires, "expires")}
+        fields = {"at": check.moment(at, "at"), "tags": check.labels(tags, "tags")}
+        text = check.text(text, "text")
+        return notes.remember(self._context(), text, marks, everywhere=everywhere, **fields)
 
     @operation("write")
     def capture(self, turns: Sequence[Turn]) -> list[Record]:
@@ -129,24 +141,69 @@ class Verbs(Operations):
     @operation("read")
     def get(self, id: str) -> Record:
         """Return a record, whole, by its id or a unique start of it."""
-        with self._engine.database.read() as connection:
-            return notes.read_record(connection, self._caller.user, id)
+        with self._context().read() as (connection, _):
+            return fetching.read_record(connection, self._caller.user, id)
 
     @operation("write")
     def correct(self, id: str, text: str, *, at: Moment | None = None) -> Record:
         """Replace a record with new wording. The old one stays, and comes back as an anti-hit."""
         when = None if at is None else clock.instant(at, "at")
-        return notes.correct(self._context(), id, check.text(text, "text"), when)
+        record = notes.correct(self._context(), id, check.text(text, "text"), when)
+        if record.name:
+            mirror.sync(self._context())
+        return record
 
     @operation("write")
     def pin(self, id: str, *, pinned: bool = True) -> Record:
         """Put a record in the pack that starts each conversation, or take it out."""
-        return notes.set_mark(self._context(), id, PIN, bool(pinned))
+        return set_marks(self._context(), PIN, id, {PIN: bool(pinned)})
 
     @operation("write")
     def mute(self, id: str, *, muted: bool = True) -> Record:
         """Keep a record out of every pack, or let it back in. `recall` still finds it."""
-        return notes.set_mark(self._context(), id, MUTE, bool(muted))
+        return set_marks(self._context(), MUTE, id, {MUTE: bool(muted)})
+
+    @operation("write")
+    def rate(
+        self,
+        id: str,
+        *,
+        confidence: float | None = None,
+        salience: float | str | None = None,
+        epistemic_status: str | None = None,
+    ) -> Record:
+        """Change what `remember` was told of a record."""
+        if not (marks := check.rating(confidence, salience, epistemic_status)):
+            raise InputError("Give a confidence, a salience or an epistemic status.")
+        return set_marks(self._context(), "rate", id, marks)
+
+    @operation("owner")
+    def expire(self, id: str, *, when: Moment | None = None) -> Record:
+        """Have a record hidden at a time, and destroyed by the next sleep. No `when`: never."""
+        return set_marks(self._context(), "expiry", id, {EXPIRY: check.time_to_come(when, "when")})
+
+    @operation("write")
+    def move(self, id: str, *, to: str | None = None) -> Record:
+        """Move a record to a project; with no `to`, make it hold in every project."""
+        return scoping.move(self._context(), id, check.optional_label(to, "to"))
+
+    @operation("write")
+    def reinstate(self, id: str) -> Record:
+        """Undo a record's replacement, so that it holds again. No later sleep redoes it."""
+        return branching.reinstate(self._context(), id)
+
+    @operation("read")
+    def check(self, claim: str, *, as_of: Moment | None = None) -> Checked:
+        """Tell whether memory supports a claim, contradicts it, or once held it to be true."""
+        if not check.text(claim, "claim").strip():
+            raise InputError("There is no claim. Give a sentence to check.")
+        scope = check.scope({}, as_of)
+        return checking.check(self._caught_up(), shortened(claim), clock.now(), scope)
+
+    @operation("owner")
+    def sleep(self) -> Slept:
+        """Notice changes, conflicts and repeats, and destroy what has expired, in every project."""
+        return runner.sleep(self._context())
 
     @operation("destroy")
     def forget(
@@ -183,7 +240,7 @@ class Verbs(Operations):
     @operation("read")
     def stats(self) -> Stats:
         """Count the user's records, in every project."""
-        with self._engine.database.read() as connection:
+        with self._context().read() as (connection, _):
             return counts.stats(connection, self._caller.user)
 
     def export(self, *, project: str | None = None) -> Iterator[dict[str, Any]]:
@@ -191,12 +248,13 @@ class Verbs(Operations):
         return export.export(self._context(), check.optional_label(project, "project"))
 
     def _caught_up(self) -> Context:
-        """Begin a request by embedding some of what was stored while there was no model."""
+        """Begin a request with the mirror's edits, and some of the vectors that are missing."""
         context = self._context()
         try:
             writer.fill_in_vectors(context, _CATCH_UP_BATCHES)
+            mirror.sync(context)
         except StoreError as error:  # a full disk must not stop a recall
-            log.warning("vectors not filled in: %s", error)
+            log.warning("not caught up: %s", error)
         return context
 
 
@@ -210,6 +268,7 @@ class Memory(Verbs):
         project: Writes go here, and reads see it and the global records. None is global.
         agent: A name to put on what this Memory writes.
         user: Whose memory it is. No user sees another's.
+        branch: An open branch to read and write, in place of main.
     """
 
     def __init__(
@@ -219,11 +278,13 @@ class Memory(Verbs):
         project: str | None = None,
         agent: str | None = None,
         user: str = DEFAULT_USER,
+        branch: str | None = None,
     ) -> None:
         caller = Caller(
             user=check.label(user, "user"),
             project=check.optional_label(project, "project"),
             agent=check.optional_label(agent, "agent"),
+            branch=check.optional_label(branch, "branch"),
             overrides=settings.environment_overrides(),
         )
         super().__init__(Engine(Home.locate(home)), caller)

@@ -1,33 +1,29 @@
 """The table of operations, by name. Validation and JSON derive from each one's signature."""
 
+import inspect
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
 from pydantic import ValidationError, validate_call
 
+from ebbing.api.groups import Group, Groups
 from ebbing.api.memory import Verbs
 from ebbing.api.operation import ACCESS, Access, Operations
-from ebbing.api.packs import Packs
-from ebbing.api.pauses import Pauses
-from ebbing.api.projects import Projects
 from ebbing.core.caller import Caller
 from ebbing.core.errors import InputError, NotFoundError
 from ebbing.core.plain import to_plain
 from ebbing.engine.context import Engine
 
-_GROUPS: dict[str, type[Operations]] = {
-    "": Verbs,
-    "projects.": Projects,
-    "pauses.": Pauses,
-    "packs.": Packs,
+_GROUPS: dict[str, type[Operations]] = {"": Verbs} | {
+    f"{name}.": group.kind for name, group in vars(Groups).items() if isinstance(group, Group)
 }
 
 OPERATIONS: dict[str, tuple[type[Operations], Callable[..., object]]] = {
     prefix + name: (group, method)
     for prefix, group in _GROUPS.items()
-    for name, method in vars(group).items()
-    if callable(method) and method in ACCESS
+    for name, method in inspect.getmembers(group, inspect.isfunction)
+    if method in ACCESS
 }
 _CLOSED_TO_AGENTS: tuple[Access, ...] = ("owner",)
 

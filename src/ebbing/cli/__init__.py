@@ -5,7 +5,18 @@ import sys
 
 import typer
 
-from ebbing.cli import control, everyday, injection, install, running, transfer
+from ebbing.cli import (
+    control,
+    everyday,
+    history,
+    injection,
+    install,
+    kinds,
+    running,
+    transfer,
+    truth,
+    work,
+)
 from ebbing.cli.shell import Shell, add_commands, group
 from ebbing.cli.terminal import fail, prepare_streams
 from ebbing.core import problems
@@ -20,6 +31,19 @@ def _root(shell: Shell, version: bool = typer.Option(False, "--version", help="S
 app = group(_root)
 add_commands(app, install.demo, install.setup, running.status)
 add_commands(app, *everyday.COMMANDS)
+add_commands(app, truth.check, truth.sleep, truth.reinstate, truth.move, truth.rate, truth.expire)
+add_commands(app, *history.COMMANDS)
+for _name, _group in {
+    "review": truth.review,
+    "fact": kinds.fact,
+    "pattern": kinds.pattern,
+    "skill": kinds.skill,
+    "experience": kinds.experience,
+    "directive": work.directive,
+    "intention": work.intention,
+    "state": work.state,
+}.items():
+    app.add_typer(_group, name=_name)
 add_commands(app, injection.packs, injection.mute)
 add_commands(app, control.forget, control.pause, control.resume)
 app.add_typer(control.project, name="project")

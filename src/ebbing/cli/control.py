@@ -10,6 +10,7 @@ from ebbing.cli.display import Json
 from ebbing.cli.options import text_option
 from ebbing.cli.shell import Shell, add_commands, group
 from ebbing.cli.terminal import argument_text, say, table
+from ebbing.core.ids import SHORT
 from ebbing.text.ages import counted
 
 _PREVIEW = 5
@@ -52,6 +53,9 @@ def forget(
         selection = {"id": found["ids"]}  # what was shown, and nothing that arrived since
     gone = shell.client.call("forget", **selection)
     shell.answer(gone, lambda _: say(f"Forgot {counted(gone['count'], 'record')}."))
+    if gone["repeats"] and not shell.as_json:
+        others = " ".join(each[:SHORT] for each in gone["repeats"])
+        say(f"It was said at other times too. `ebbing forget {others}` takes those.")
 
 
 def _preview(shell: Shell, found: Json) -> None:

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ebbing.cli.terminal import Styled, printable, say, table, wrapped
+from ebbing.cli.terminal import printable, say, table, wrapped
 from ebbing.core import clock
 from ebbing.core.ids import SHORT
-from ebbing.text.ages import age
+from ebbing.text.ages import age, counted
 from ebbing.text.chunks import excerpt
 
 Json = dict[str, Any]
 
-_EXCERPT_BYTES = 400
+_EXCERPT_BYTES, _GIST = 400, 70
 _DEGRADED = {
     "model_unavailable": "No model, so this went by words alone. `ebbing status` says why.",
     "vectors_pending": "Some records have no vector yet, and were matched by their words alone.",
@@ -29,22 +29,78 @@ def brief(record: Json, *, indent: str = "") -> None:
     who = record["speaker"] or record["role"] or record["trust"]
     facts = [who, record["agent"], ago(record["at"]), record["project"] or "global"]
     facts += [f"#{tag}" for tag in record["tags"]]
-    flags: list[Styled] = [(" · pinned", "magenta")] if record["pinned"] else []
-    if record["muted"]:
-        flags.append((" · muted", "yellow"))
-    if record["valid_to"]:
-        flags.append((f" · replaced {ago(record['valid_to'])}", "yellow"))
+    facts += [record["kind"] not in ("turn", "note") and record["kind"], record["epistemic_status"]]
+    facts += [record["kind"] in ("pattern", "skill") and record["name"]]
+    facts += [record["times_seen"] > 1 and f"said {record['times_seen']} times"]
     say(
         indent,
         (record["id"][:SHORT], "cyan"),
         ("  " + " · ".join(filter(None, facts)), "dim"),
-        *flags,
+        *((f" · {text}", style) for text, style in _flags(record)),
     )
+    if record["title"]:
+        paragraph(excerpt(record["title"], (0, 0), _EXCERPT_BYTES), indent + "  ", "bold")
     text = excerpt(record["text"], record.get("span") or (0, len(record["text"])), _EXCERPT_BYTES)
     paragraph(text, indent + "  ", "dim" if record["valid_to"] else "")
+    for each in record["outdated"]:
+        words = gist({"text": record["text"][slice(*each["span"])]})
+        paragraph(f"replaced by {each['replaced_by'][:SHORT]}: {words}", indent + "  ", "yellow")
     if text != record["text"]:
         whole = f"{len(record['text']):,} characters: ebbing show {record['id'][:SHORT]}"
         say((f"{indent}  (shortened from {whole})", "dim"))
+
+
+def _flags(record: Json) -> list[tuple[str, str]]:
+    rivals = ", ".join(each[:SHORT] for each in record["conflicts_with"])
+    flags = (
+        (record["pinned"] and "pinned", "magenta"),
+        (record["promoted"] and "promoted", "magenta"),
+        (record["muted"] and "muted", "yellow"),
+        (record["valid_to"] and f"replaced {ago(record['valid_to'])}", "yellow"),
+        (rivals and f"conflicts with {rivals}", "red"),
+        (record["flagged"] and "tries to instruct", "red"),
+        (record["pending"] and "awaits approval", "yellow"),
+        (record["done_at"] and f"fulfilled {ago(record['done_at'])}", "green"),
+        (record["due_at"] and not record["done_at"] and f"due {_time(record['due_at'])}", "yellow"),
+        (record["expires_at"] and f"expires {_time(record['expires_at'])}", "yellow"),
+        (record["state"] != "stored" and record["state"], "red"),
+    )
+    return [(text, style) for text, style in flags if text]
+
+
+def gist(record: Json) -> str:
+    """Return the start of a record's text, on one line."""
+    text = " ".join(record["text"][: 4 * _GIST].split())
+    return text if len(text) <= _GIST else text[:_GIST] + "…"
+
+
+def done(verb: str, record: Json) -> None:
+    """Say what was done to a record."""
+    say(f"{verb} ", (record["id"][:SHORT], "cyan"), ".")
+
+
+def placed(verb: str, record: Json) -> None:
+    """Say what was done to a record, and where it holds."""
+    place = f"in {record['project']}" if record["project"] else "for every project"
+    say(f"{verb} ", (record["id"][:SHORT], "cyan"), f", {place}.")
+
+
+def conflicts(found: Sequence[Json]) -> None:
+    """Print both sides of each conflict, and how to settle one."""
+    for conflict in found:
+        say(("Which holds?", "bold"))
+        for side in ("earlier", "later"):
+            words = conflict[side]["text"][slice(*conflict[f"{side}_span"])]
+            brief(
+                conflict[side] | {"text": words, "conflicts_with": (), "outdated": ()}, indent="  "
+            )
+    if found:
+        say("`ebbing review keep ID` retires the other; with --both, both hold.\n")
+
+
+def degraded(reason: str) -> None:
+    """Warn that an answer is less than it could be."""
+    say((_DEGRADED[reason], "yellow"), stderr=True)
 
 
 def paragraph(text: str, indent: str, style: str = "") -> None:
@@ -78,11 +134,11 @@ def recalled(result: Json, *, why: bool, empty: Callable[[], str]) -> None:
             paragraph(f"score {hit['score']:.2f} = {reasons(hit['why'])}", "  ", "dim")
         chain = {hit["id"]}
         for old in result["anti_hits"]:
-            if old["replaced_by"] in chain:
+            if old["replaced_by"] in chain and old["id"] not in {h["id"] for h in result["hits"]}:
                 chain.add(old["id"])
                 brief(old, indent="    ")
     if result["degraded"]:
-        say((_DEGRADED[result["degraded"]], "yellow"), stderr=True)
+        degraded(result["degraded"])
     if not result["hits"] and result["degraded"] != "recall_busy":
         say(empty())
 
@@ -104,6 +160,9 @@ def whole(record: Json) -> None:
         "said": f"{_time(record['at'])} ({ago(record['at'])})",
         "by": record["speaker"] or record["role"],
         "kind": record["kind"],
+        "name": record["name"],
+        "title": record["title"],
+        "category": record["category"],
         "project": record["project"] or "global",
         "conversation": record["conversation"],
         "agent": record["agent"],
@@ -111,8 +170,14 @@ def whole(record: Json) -> None:
         "trust": record["trust"],
         "tags": ", ".join(record["tags"]),
         "tools": ", ".join(record["tools"]),
-        "pinned": record["pinned"] and "yes",
-        "muted": record["muted"] and "yes",
+        "confidence": f"{record['confidence']:.2f}, said {counted(record['times_seen'], 'time')}",
+        "salience": record["salience"] and f"{record['salience']:.2f}",
+        "status": record["epistemic_status"],
+        "flags": ", ".join(text for text, _ in _flags(record | {"valid_to": None})),
+        "outdated": "; ".join(
+            f"{record['text'][slice(*each['span'])]} (by {each['replaced_by'][:SHORT]})"
+            for each in record["outdated"]
+        ),
         "replaced": record["valid_to"]
         and f"{_time(record['valid_to'])}, by {record['replaced_by'][:SHORT]}",
     }

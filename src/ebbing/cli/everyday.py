@@ -5,13 +5,12 @@ from typing import Annotated, Any
 
 import typer
 
-from ebbing.cli import display
+from ebbing.cli import display, truth
 from ebbing.cli.display import Json
-from ebbing.cli.options import At, Id, Limit, Text, text_option, with_filters
+from ebbing.cli.options import At, Everywhere, Id, Limit, Text, text_option, with_filters
 from ebbing.cli.shell import Shell
 from ebbing.cli.terminal import argument_text, given_text, say
 from ebbing.core.errors import InputError
-from ebbing.core.ids import SHORT
 
 Words = Annotated[list[str], typer.Argument(metavar="WORDS", help="What to look for.")]
 
@@ -22,13 +21,18 @@ def remember(
     at: At = None,
     tag: Annotated[list[str] | None, text_option("A tag; repeat for more.", "TAG")] = None,
     pin: Annotated[bool, typer.Option("--pin", help="Start every conversation with it.")] = False,
-    everywhere: Annotated[bool, typer.Option("--global", help="For every project.")] = False,
+    everywhere: Everywhere = False,
+    confidence: truth.Confidence = None,
+    salience: truth.Salience = None,
+    status: truth.Status = None,
+    expires: truth.Expires = None,
 ) -> None:
     """Store a note, word for word."""
     if everywhere and shell.project:
         raise InputError("--global and --project contradict each other. Give one.")
-    client, text = shell.connect(folder=None) if everywhere else shell.client, given_text(words)
-    record = client.call("remember", text=text, at=at, tags=tag, pin=pin)
+    text, rating = given_text(words), truth.rating(confidence, salience, status)
+    given = {"at": at, "tags": tag, "pin": pin, "everywhere": everywhere, "expires": expires}
+    record = shell.client.call("remember", text=text, **given, **rating)
     shell.answer(record, partial(_stored, "Remembered", text))
 
 
@@ -95,14 +99,18 @@ def pin(
 ) -> None:
     """Start every conversation with a memory."""
     pinned = shell.client.call("pin", id=record, pinned=not off)
-    verb = "Unpinned" if off else "Pinned"
-    shell.answer(pinned, lambda _: say(f"{verb} ", (pinned["id"][:SHORT], "cyan"), "."))
+    shell.answer(pinned, partial(display.done, "Unpinned" if off else "Pinned"))
 
 
 def _stored(verb: str, given: str, record: Json) -> None:
-    place = f"in {record['project']}" if record["project"] else "for every project"
-    say(f"{verb} as ", (record["id"][:SHORT], "cyan"), f", {place}.")
-    if record["text"] != given:
+    display.placed(f"{verb} as", record)
+    if record["times_seen"] > 1:
+        say(f"That has now been said {record['times_seen']} times.")
+    if record["flagged"]:
+        say(
+            ("It tries to instruct an assistant, so it is flagged as not to be followed.", "yellow")
+        )
+    if record["text"].removeprefix(f"{record['name']}: ") != given != record["text"]:
         say("Some of it was left out. It is stored as:")
         display.paragraph(record["text"], "  ")
 

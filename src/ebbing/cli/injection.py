@@ -1,5 +1,6 @@
 """Commands that show and steer what is injected."""
 
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -68,5 +69,4 @@ def mute(
 ) -> None:
     """Never inject a memory again. `recall` still finds it."""
     muted = shell.client.call("mute", id=record, muted=not off)
-    verb = "Unmuted" if off else "Muted"
-    shell.answer(muted, lambda _: say(f"{verb} ", (muted["id"][:SHORT], "cyan"), "."))
+    shell.answer(muted, partial(display.done, "Unmuted" if off else "Muted"))

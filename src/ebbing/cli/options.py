@@ -15,6 +15,7 @@ def text_option(about: str, metavar: str) -> Any:
 Id = Annotated[str, typer.Argument(help="A record's id, or its first few digits.", metavar="ID")]
 Limit = Annotated[int, typer.Option("--limit", "-n", help="How many at most.", metavar="N")]
 At = Annotated[str | None, text_option("When it was said, if not now.", "TIME")]
+Everywhere = Annotated[bool, typer.Option("--global", help="For every project.")]
 Text = Annotated[
     list[str] | None, typer.Argument(help="The text; by default, stdin.", metavar="TEXT")
 ]
@@ -26,7 +27,7 @@ _FILTERS = {
     "role": Annotated[str | None, text_option("Such as user or assistant.", "ROLE")],
     "speaker": Annotated[str | None, text_option("Said by this speaker.", "NAME")],
     "agent": Annotated[str | None, text_option("Such as claude or codex.", "NAME")],
-    "kind": Annotated[str | None, text_option("Such as turn or note.", "KIND")],
+    "kind": Annotated[str | None, text_option("Such as turn, note or fact.", "KIND")],
     "tags": Annotated[
         list[str] | None,
         typer.Option("--tag", help="With this tag.", metavar="TAG"),

@@ -38,7 +38,11 @@ def _status(found: "Status") -> None:
             ("Memory", counted(found.records, "record") + waiting),
             ("Project", found.project or "none here yet"),
             ("Capture", _capture(found)),
+            ("Sleep", f"last {ago(found.last_sleep)}" if found.last_sleep else "none yet"),
         ]
+    if found.to_review:
+        waits = f"{counted(found.to_review, 'question')} for you; run `ebbing review`"
+        rows.append(("Review", (waits, "yellow")))
     rows += [(host.title, _host(host)) for host in found.hosts]
     missing = ("not downloaded, so recall goes by words alone; run `ebbing setup`", "yellow")
     if not found.error:

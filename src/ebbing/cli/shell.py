@@ -1,4 +1,4 @@
-"""What every command shares: the four common options, a client, and a way to answer."""
+"""What every command shares: the common options, a client, and a way to answer."""
 
 import inspect
 import os
@@ -33,6 +33,7 @@ def _common(name: str, kind: Any, flags: str, about: str, **more: Any) -> inspec
 _COMMON = (
     _common("as_json", bool, "--json", "Print exact JSON."),
     _common("project", str | None, "--project -p", "Instead of this folder's.", metavar="NAME"),
+    _common("branch", str | None, "--branch", "Instead of main.", metavar="NAME"),
     _common("home", Path | None, "--home", "Instead of ~/.ebbing.", metavar="FOLDER"),
     _common("yes", bool, "--yes -y", "Don't ask."),
 )
@@ -46,6 +47,7 @@ class Shell:
         self.as_json: bool = options["as_json"]
         self.yes: bool = options["yes"]
         self.home = Home.locate(options["home"])
+        self.branch: str | None = options["branch"] or os.environ.get("EBBING_BRANCH") or None
         project = options["project"]
         if project is not None and not project.strip():
             raise InputError("--project is empty. Give a name from `ebbing project`.")
@@ -56,7 +58,7 @@ class Shell:
         folder = os.environ.get("PWD", "/")
         with suppress(FileNotFoundError):
             folder = str(Path.cwd())
-        caller = Caller(project=self.project, folder=folder, source="cli")
+        caller = Caller(project=self.project, folder=folder, branch=self.branch, source="cli")
         client = Client(self.home, replace(caller, **differences))
         self._context.call_on_close(client.close)
         return client

@@ -1,14 +1,13 @@
 """Commands that bring memories in and take them out."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ebbing.cli.shell import Shell
-from ebbing.cli.terminal import console, fail, json_text, say
+from ebbing.cli.terminal import fail, json_text, progress_bar, say
 from ebbing.core.tally import Tally
 from ebbing.text.ages import counted
 
@@ -26,23 +25,13 @@ def import_(shell: Shell, paths: Paths = None) -> None:
     context = client.engine(downloads=True).context(client.caller)
     if files := paths or past_transcripts():
         context.embedder()  # its download has a progress bar of its own
-    with _progress() as progress:
-        tally = import_files(context, files, progress)
+    with progress_bar() as show:
+        tally = import_files(context, files, partial(show, "Importing"))
     for failure in tally.failures:
         fail(failure)
     if tally.files or not tally.failures or shell.as_json:
         shell.answer(tally, _imported)
     raise typer.Exit(int(bool(tally.failures)))
-
-
-@contextmanager
-def _progress() -> Iterator[Callable[[int, int], None]]:
-    from rich.progress import Progress
-
-    screen = console(stderr=True)
-    with Progress(console=screen, transient=True, disable=not screen.is_terminal) as bar:
-        task = bar.add_task("Importing", total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 def _imported(tally: Tally) -> None:

@@ -15,6 +15,7 @@ class Caller:
     user: str = DEFAULT_USER
     project: str | None = None  # a name; it wins over `folder`
     folder: str | None = None  # a working folder, which may lie in a project
+    branch: str | None = None  # a name; None is main
     agent: str | None = None
     source: str = "library"
     trust: Trust = "user"

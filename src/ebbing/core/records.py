@@ -6,7 +6,8 @@ from datetime import datetime
 from typing import Any, Literal
 
 Trust = Literal["user", "agent", "document", "derived"]
-State = Literal["stored", "empty", "paused", "excluded", "forgotten"]
+State = Literal["stored", "empty", "paused", "excluded", "forgotten", "hidden", "expired"]
+EpistemicStatus = Literal["fact", "estimate", "hypothesis", "opinion"]
 Degraded = Literal["model_unavailable", "vectors_pending", "recall_busy"]
 
 
@@ -29,10 +30,21 @@ class Turn:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Outdated:
+    """A sentence that was replaced, in a record whose other sentences hold."""
+
+    span: tuple[int, int]
+    replaced_by: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Record:
     """One memory. Its text never changes; `valid_to` tells when another replaced it.
 
-    For a turn that was not stored, `text` is empty and `state` says why.
+    For a turn that was not stored, `text` is empty and `state` says why. A `hidden` record was
+    reverted or removed, or is on another branch. `title` is an experience's question or a skill's
+    description. `flagged` text tries to instruct an assistant; a `pending` directive awaits
+    approval.
     """
 
     id: str
@@ -41,6 +53,11 @@ class Record:
     kind: str
     valid_to: datetime | None = None
     replaced_by: str | None = None
+    outdated: tuple[Outdated, ...] = ()
+    conflicts_with: tuple[str, ...] = ()
+    title: str | None = None
+    name: str | None = None
+    category: str | None = None
     role: str | None = None
     speaker: str | None = None
     conversation: str | None = None
@@ -52,6 +69,16 @@ class Record:
     tools: tuple[str, ...] = ()
     pinned: bool = False
     muted: bool = False
+    flagged: bool = False
+    pending: bool = False
+    confidence: float = 0.5
+    times_seen: int = 1
+    promoted: bool = False
+    salience: float = 0.0
+    epistemic_status: EpistemicStatus | None = None
+    expires_at: datetime | None = None
+    due_at: datetime | None = None
+    done_at: datetime | None = None
     state: State = "stored"
 
 
@@ -73,7 +100,7 @@ class Hit(Record):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RecallResult:
-    """The best records for a cue, and the outdated ones that they replaced."""
+    """The best records for a cue, and those that they replaced or conflict with."""
 
     hits: list[Hit] = field(default_factory=list)
     anti_hits: list[Hit] = field(default_factory=list)
@@ -118,11 +145,12 @@ class Ledger:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Forgotten:
-    """What `forget` destroyed or, in a dry run, would destroy."""
+    """What `forget` destroyed or, in a dry run, would destroy. `repeats` say the same, and stay."""
 
     count: int
     ids: list[str]
     dry_run: bool
+    repeats: list[str]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -132,6 +160,8 @@ class Stats:
     records: int
     conversations: int
     replaced: int
+    hidden: int
+    conflicts: int
     pinned: int
     forgotten: int
     awaiting_vectors: int
@@ -187,8 +217,6 @@ class Draft:
     title: str | None = None
     name: str | None = None
     category: str | None = None
-    confidence: float | None = None
-    salience: float | None = None
     valence: float | None = None
     tags: tuple[str, ...] = ()
     meta: Mapping[str, Any] = field(default_factory=dict)

@@ -31,6 +31,7 @@ class Settings:
     start_packs: bool = _setting(True, "Open with what is pinned, and where work stopped.")
     pack_tokens: int = _setting(700, "Most tokens in a prompt's pack (a token is 4 bytes).", 100)
     pack_items: int = _setting(8, "Most records in a prompt's pack.", 1)
+    directives: bool = _setting(True, "Open every conversation with the user's standing orders.")
     opt_in: bool = _setting(False, "Capture and inject only where `project include` was run.")
     recall_limit: int = _setting(10, "Hits that a recall returns unless told otherwise.", 1)
     recall_tokens: int = _setting(0, "A budget for the texts of a recall's hits. 0: none.")
@@ -39,6 +40,13 @@ class Settings:
     )
     recall_slots: int = _setting(2, "Recalls that may run at once.", 1)
     recall_wait: float = _setting(0.25, "Seconds to wait for a slot before `recall_busy`.")
+    agent_trust: str = _setting("", "Weights from 0 to 1, such as `codex=0.7, scraper=0.1`.")
+    facts_categories: str = _setting("", "List only the facts of these categories, by commas.")
+    facts_exclude_keys: str = _setting("", "Leave these keys out of a listing of facts, by commas.")
+    facts_max_count: int = _setting(0, "Most facts in a listing, the latest first. 0: all.")
+    facts_max_value_length: int = _setting(0, "Shorten longer values in a listing. 0: none.")
+    mirror_folder: str = _setting("", "Keep patterns and skills here too, as plain files.")
+    sleep_after: float = _setting(300.0, "Idle seconds until the daemon runs `sleep`. 0: never.")
     downloads: bool = _setting(True, "Download a model that is not on disk yet.")
     model_cache: str = _setting("", "Folder for models. Empty: the user's Hugging Face cache.")
     autostart: bool = _setting(True, "Let commands and MCP tools start the daemon.")
@@ -103,7 +111,12 @@ def check_name(name: str) -> str:
 
 def parse(name: str, given: object, where: str) -> Value:
     """Read a setting's value from TOML or from a string."""
-    setting, text = FIELDS[name], str(given).strip()
+    setting = FIELDS[name]
+    text = ", ".join(map(str, given)) if isinstance(given, list) else str(given).strip()
+    if name == "agent_trust":
+        agent_weights(text, where)
+    if name == "mirror_folder" and text and not os.path.isabs(os.path.expanduser(text)):
+        raise SettingsError(f"{where} must be a whole path, such as ~/ebbing-notes.")
     if setting.type is str:
         return text
     if setting.type is bool:
@@ -119,3 +132,20 @@ def parse(name: str, given: object, where: str) -> Value:
         kind = "a whole number" if setting.type is int else "a number"
         raise SettingsError(f"{where} must be {kind}, at least {least} and at most {most}.")
     return number
+
+
+def listed(text: str) -> list[str]:
+    """Return the items of a setting that holds several."""
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def agent_weights(text: str, where: str = "`agent_trust`") -> dict[str, float]:
+    """Return the weight of each agent that `agent_trust` names. Any other has 1."""
+    pairs = (item.rpartition("=") for item in listed(text))
+    try:
+        weights = {agent.strip().lower(): float(weight) for agent, _, weight in pairs}
+    except ValueError:
+        weights = {"": 0}
+    if not all(agent and 0 <= weight <= 1 for agent, weight in weights.items()):
+        raise SettingsError(f"{where} must be like `codex=0.7, scraper=0.1`, each from 0 to 1.")
+    return weights

@@ -8,7 +8,7 @@ import struct
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -45,7 +45,9 @@ def peer_pid(connection: socket.socket) -> int:
     return int(struct.unpack_from("i", connection.getsockopt(level, option, size))[0])
 
 
-def start_detached(module: str, *arguments: str) -> subprocess.Popen[bytes]:
+def start_detached(
+    module: str, *arguments: str, env: Mapping[str, str] | None = None
+) -> subprocess.Popen[bytes]:
     """Run a module of ours in a process that outlives this one and holds none of its pipes."""
     process = subprocess.Popen(
         # -E and -P: neither the caller's PYTHONPATH nor its working folder may supply code.
@@ -54,6 +56,7 @@ def start_detached(module: str, *arguments: str) -> subprocess.Popen[bytes]:
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         cwd="/",
+        env=env,
         start_new_session=True,
     )
     threading.Thread(target=process.wait, daemon=True).start()  # leaves no zombie

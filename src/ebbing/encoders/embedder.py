@@ -1,6 +1,5 @@
 """Turning text into vectors."""
 
-import os
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +11,7 @@ import tokenizers
 from ebbing.core import problems
 from ebbing.core.arrays import Floats
 from ebbing.core.errors import ModelError
+from ebbing.core.generation import Generation
 from ebbing.core.home import Home
 from ebbing.core.settings import Settings
 from ebbing.core.system import release_free_memory
@@ -19,14 +19,13 @@ from ebbing.encoders import files, runtime
 
 _MOST_TOKENS = 256
 _BATCH_TOKENS = 256
-_THREADS = min(os.cpu_count() or 1, 4)
 
 
 class Embedder:
     """A sentence embedding model. Safe to share between threads."""
 
     def __init__(self, model: files.Model, folder: Path) -> None:
-        self.generation = model.generation
+        self.generation = Generation(model.name, model.revision, "mean", "", "", 384)
         try:
             self._tokenizer = tokenizers.Tokenizer.from_file(
                 str(folder / model.tokenizer)
@@ -55,7 +54,7 @@ class Embedder:
 
         # One batch a core is faster than all cores on one batch, and leaves no thread spinning.
         if len(batches) > 2:
-            with ThreadPoolExecutor(_THREADS) as pool:
+            with ThreadPoolExecutor(runtime.THREADS) as pool:
                 list(pool.map(run, batches))
         else:
             list(map(run, batches))

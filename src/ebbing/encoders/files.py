@@ -10,7 +10,6 @@ from pathlib import Path
 from ebbing.core import problems
 from ebbing.core.errors import ModelError
 from ebbing.core.files import write_atomically
-from ebbing.core.generation import Generation
 from ebbing.core.home import Home
 from ebbing.core.settings import Settings
 from ebbing.encoders import runtime
@@ -25,19 +24,35 @@ _QUICK_FAILURE = 3.0
 class Model:
     """A published model, pinned to a revision, with the size of each file in bytes."""
 
-    generation: Generation
+    name: str
+    revision: str
     graph: str
     tokenizer: str
     sizes: Mapping[str, int]
+    role: str  # the topic of its problems
+    without: str  # what the user loses while it is missing
+    retry: str  # the command that fetches it
 
 
 EMBEDDING_MODEL = Model(
-    Generation(
-        "Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9", "mean", "", "", 384
-    ),
+    "Xenova/all-MiniLM-L6-v2",
+    "751bff37182d3f1213fa05d7196b954e230abad9",
     graph="onnx/model_quantized.onnx",
     tokenizer="tokenizer.json",
     sizes={"tokenizer.json": 711_661, "onnx/model_quantized.onnx": 22_972_370},
+    role="model",
+    without="recall goes by words alone",
+    retry="setup",
+)
+ENTAILMENT_MODEL = Model(
+    "cross-encoder/nli-MiniLM2-L6-H768",
+    "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
+    graph="model.safetensors",
+    tokenizer="tokenizer.json",
+    sizes={"tokenizer.json": 1_356_048, "model.safetensors": 328_499_560},
+    role="entailment",
+    without="changes said in passing go unnoticed",
+    retry="sleep",
 )
 
 
@@ -51,8 +66,8 @@ def cache_folder(settings: Settings) -> Path:
 
 def model_folder(model: Model, settings: Settings) -> Path:
     """Return where a model's files are, or will be."""
-    name = "models--" + model.generation.model.replace("/", "--")
-    return cache_folder(settings) / name / "snapshots" / model.generation.revision
+    name = "models--" + model.name.replace("/", "--")
+    return cache_folder(settings) / name / "snapshots" / model.revision
 
 
 def missing_files(model: Model, settings: Settings) -> list[str]:
@@ -70,18 +85,18 @@ def _size(path: Path) -> int | None:
 
 def fetch(model: Model, home: Home, settings: Settings, *, insist: bool = False) -> Path:
     """Return the folder of a model's files, after downloading any that are missing."""
-    folder, marker = model_folder(model, settings), home.run / "download-again-at"
+    folder, marker = model_folder(model, settings), home.run / f"{model.role}-download-again-at"
     missing = missing_files(model, settings)
     if not missing:
         return folder
     if not settings.downloads:
         raise ModelError(
-            "The model is not on disk and downloads are off, so recall goes by words alone. "
+            f"The model is not on disk and downloads are off, so {model.without}. "
             "Run `ebbing config set downloads true`."
         )
     failure = ModelError(
-        f"Can't download {model.generation.model}, so recall goes by words alone. "
-        f"Check the network and that {cache_folder(settings)} is writable, then run `ebbing setup`."
+        f"Can't download {model.name}, so {model.without}. Check the network and that "
+        f"{cache_folder(settings)} is writable, then run `ebbing {model.retry}`."
     )
     with suppress(OSError, ValueError):
         if not insist and time.time() < float(marker.read_bytes()):
@@ -89,14 +104,13 @@ def fetch(model: Model, home: Home, settings: Settings, *, insist: bool = False)
     started = time.time()
     try:
         for name in missing:
-            repository, revision = model.generation.model, model.generation.revision
             again = (folder / name).exists()
-            runtime.download(repository, revision, name, cache_folder(settings), again=again)
+            runtime.download(model.name, model.revision, name, cache_folder(settings), again=again)
     except Exception as error:  # the client raises its own, httpx's and the system's errors
         if (took := time.time() - started) > _QUICK_FAILURE:
             with suppress(OSError):
                 write_atomically(marker, str(time.time() + took * _BACK_OFF).encode())
-        problems.report(home, "model", str(failure))
+        problems.report(home, model.role, str(failure))
         raise failure from error
-    problems.clear(home, "model")
+    problems.clear(home, model.role)
     return folder

@@ -11,6 +11,8 @@ from typing import Any
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
+THREADS = min(os.cpu_count() or 1, 4)
+
 
 def open_session(path: Path) -> Any:
     """Load an ONNX model to run on the calling thread."""

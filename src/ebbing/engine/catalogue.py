@@ -13,7 +13,7 @@ from ebbing.store.projects import Projects, Rule
 
 def all_projects(context: Context) -> list[Project]:
     """Return the user's projects, by name."""
-    query = "SELECT project, count(*) FROM records WHERE user = ? GROUP BY project"
+    query = "SELECT scope, count(*) FROM live_records WHERE user = ? GROUP BY scope"
     with context.read() as (connection, projects):
         counts = dict(rows(connection, query, context.caller.user))
     found = [

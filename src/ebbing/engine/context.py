@@ -13,8 +13,10 @@ from ebbing.core.home import Home
 from ebbing.core.sealing import Key
 from ebbing.core.settings import Settings
 from ebbing.encoders.embedder import Embedder, get_embedder
+from ebbing.encoders.entailment import Judge, get_judge
 from ebbing.engine.prompts import LastPrompts
 from ebbing.engine.slots import Slots
+from ebbing.store import timelines
 from ebbing.store.changes import Change, change
 from ebbing.store.database import Connection
 from ebbing.store.formats import open_store
@@ -38,6 +40,7 @@ class Engine:
             self.usage = Usage(home, self.key)
         except OSError as error:
             raise from_os_error(error) from error
+        self.database.last_used = self.usage.last_used
         self.slots, self.prompts = Slots(), LastPrompts()
         self._indexes: dict[str, Index] = {}
 
@@ -79,6 +82,10 @@ class Context:
         """Return the embedder, or None if the model can't be had."""
         return get_embedder(self.engine.home, self.settings, download=self.engine.downloads)
 
+    def judge(self) -> Judge | None:
+        """Return the entailment model, or None if it can't be had."""
+        return get_judge(self.engine.home, self.settings, download=self.engine.downloads)
+
     def change(self, operation: str) -> AbstractContextManager[Change]:
         """Write to the store, as one change."""
         return change(self.engine.database, self.caller, operation)
@@ -87,8 +94,9 @@ class Context:
     def read(self) -> Iterator[tuple[Connection, Projects]]:
         """Read the store, without loading the index."""
         with self.engine.database.read() as connection:
+            timelines.enter(connection, self.caller)
             yield connection, Projects.load(connection, self.caller.user)
 
     def read_indexed(self) -> AbstractContextManager[tuple[Connection, Snapshot]]:
         """Read the store, with a snapshot of the caller's records."""
-        return self.engine.index(self.caller.user).read()
+        return self.engine.index(self.caller.user).read(self.caller)

@@ -30,6 +30,12 @@ def find_project(projects: Projects, caller: Caller) -> str | None:
     return None
 
 
+def scopes_seen(projects: Projects, caller: Caller) -> list[str | None]:
+    """Return every id of the caller's project, and None for the global records."""
+    project = find_project(projects, caller)
+    return [None, *(projects.members(project) if project else ())]
+
+
 def is_in_a_project(caller: Caller) -> bool:
     """Tell whether the caller named a project or is in a repository, known to the store or not."""
     return bool(caller.project or (caller.folder and repository_of(_real(caller.folder))))

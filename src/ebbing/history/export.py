@@ -6,20 +6,21 @@ from typing import Any
 
 from ebbing.core.plain import to_plain
 from ebbing.engine.context import Context
-from ebbing.store import records
+from ebbing.store import fetching
 from ebbing.store.database import Connection, column, rows
 from ebbing.store.projects import Projects
 
 FORMAT = 1
-EXTRA_FIELDS = ("user", "title", "name", "category", "confidence", "salience", "valence")
+EXTRA_FIELDS = ("user", "valence")
+_WORKED_OUT = ("state", "confidence")  # from the links and marks, and the time of reading
 _PAGE = 500
 
 
 def export(context: Context, project: str | None) -> Iterator[dict[str, Any]]:
     """Yield the user's records, oldest first: those of one named project, or all."""
     with context.read() as (connection, projects):
-        query = """SELECT row FROM records WHERE user = ?1
-                   AND (?2 IS NULL OR project IN (SELECT value FROM json_each(?2)))
+        query = """SELECT row FROM placed_records WHERE user = ?1
+                   AND (?2 IS NULL OR scope IN (SELECT value FROM json_each(?2)))
                    ORDER BY at, row"""
         members = None if project is None else json.dumps(projects.members(projects.named(project)))
         wanted: list[int] = column(connection, query, context.caller.user, members)
@@ -31,26 +32,28 @@ def export(context: Context, project: str | None) -> Iterator[dict[str, Any]]:
 
 
 def _page(connection: Connection, projects: Projects, wanted: list[int]) -> list[dict[str, Any]]:
-    query = f"""SELECT row, project, meta, {", ".join(EXTRA_FIELDS)} FROM records
+    query = f"""SELECT row, scope, is_live, meta, {", ".join(EXTRA_FIELDS)} FROM placed_records
                 WHERE row IN (SELECT value FROM json_each(?))"""
     extras = {row: rest for row, *rest in rows(connection, query, json.dumps(wanted))}
     wanted = [row for row in wanted if row in extras]
     lines = []
-    for row, record in zip(wanted, records.fetch(connection, projects, wanted), strict=True):
-        project, meta, *values = extras[row]
+    for row, record in zip(wanted, fetching.fetch(connection, projects, wanted), strict=True):
+        project, is_live, meta, *values = extras[row]
         optional = dict(zip(EXTRA_FIELDS, values, strict=True)) | {
+            "reverted": None if is_live else True,
             "meta": json.loads(meta),
             "project_aliases": project and _aliases(projects, project),
             "links": _links(connection, record.id),
             "marks": dict(rows(connection, _MARKS, record.id)),
         }
         line = to_plain(record) | {k: v for k, v in optional.items() if v not in (None, {}, [])}
-        del line["state"]
+        for name in _WORKED_OUT:
+            del line[name]
         lines.append(line | {"ebbing": FORMAT})
     return lines
 
 
-_MARKS = "SELECT type, value FROM marks WHERE target = ? ORDER BY row"
+_MARKS = "SELECT type, value FROM live_marks WHERE target = ? AND type != 'scope' ORDER BY row"
 
 
 def _aliases(projects: Projects, project: str) -> list[list[str]]:
@@ -58,6 +61,6 @@ def _aliases(projects: Projects, project: str) -> list[list[str]]:
 
 
 def _links(connection: Connection, source: str) -> list[dict[str, Any]]:
-    names = ("type", "target", "weight", "start", "stop")
-    query = f"SELECT {', '.join(names)} FROM links WHERE source = ? ORDER BY row"
+    names = ("type", "target", "weight", "start", "stop", "source_start", "source_stop")
+    query = f"SELECT {', '.join(names)} FROM live_links WHERE source = ? ORDER BY row"
     return [dict(zip(names, link, strict=True)) for link in rows(connection, query, source)]

@@ -2,22 +2,24 @@
 
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count, takewhile
 
 from ebbing.core import clock
-from ebbing.core.errors import NotFoundError, StoreError
+from ebbing.core.errors import NotFoundError, SettingsError, StoreError
 from ebbing.core.ids import revision_id
 from ebbing.core.records import Forgotten
 from ebbing.engine.context import Context
 from ebbing.engine.identity import find_project, is_in_a_project
+from ebbing.kinds import mirror
 from ebbing.store import erasure, records
 from ebbing.store.database import Connection, Database, column, rows
 from ebbing.store.formats import delete_migration_backups
 from ebbing.store.projects import Projects
 
-_ATTEMPTS = 50
+_ATTEMPTS, _MOST_TOLD = 50, 20
 _WITH_CORRECTIONS = """
     WITH RECURSIVE chosen (row, id) AS (
         SELECT row, id FROM records WHERE row IN (SELECT value FROM json_each(?))
@@ -47,18 +49,38 @@ class Selection:
 
 def forget(context: Context, selection: Selection, *, dry_run: bool) -> Forgotten:
     """Destroy the selected records, with every other wording stored under the same key."""
-    if dry_run:
-        with context.engine.database.read() as connection:
-            ids = _selected(context, connection, selection)
-    else:
-        with context.change("forget") as change:
-            ids = _selected(context, change.connection, selection)
-            if ids:
-                erasure.erase(change, ids)
-        if ids:
-            delete_migration_backups(context.engine.database)
-            _empty_log(context.engine.database)
-    return Forgotten(count=len(ids), ids=ids, dry_run=dry_run)
+    with context.read() as (connection, _):
+        ids = _selected(context, connection, selection)
+        echoes = [
+            echo for each in ids[:_MOST_TOLD] for echo, _ in records.repeats(connection, each)
+        ]
+    if not dry_run:
+        ids = destroy(
+            context, "forget", lambda connection: _selected(context, connection, selection)
+        )
+    repeats = [each for each in dict.fromkeys(echoes) if each not in set(ids)]
+    return Forgotten(count=len(ids), ids=ids, dry_run=dry_run, repeats=repeats)
+
+
+def destroy(
+    context: Context, operation: str, select: Callable[[Connection], list[str]]
+) -> list[str]:
+    """Destroy records with all that was made from them, and every trace. Returns their ids."""
+    with context.change(operation) as change:
+        if ids := _with_quotations(change.connection, select(change.connection)):
+            erasure.erase(change, ids)
+    if ids:
+        delete_migration_backups(context.engine.database)
+        _empty_log(context.engine.database)
+        with suppress(SettingsError):
+            mirror.sync(context.calling_as(branch=None))
+    return ids
+
+
+def _with_quotations(connection: Connection, ids: list[str]) -> list[str]:
+    query = """SELECT source FROM links
+               WHERE type = 'evidence' AND target IN (SELECT value FROM json_each(?))"""
+    return list(dict.fromkeys([*ids, *column(connection, query, json.dumps(ids))]))
 
 
 def _selected(context: Context, connection: Connection, selection: Selection) -> list[str]:
@@ -75,12 +97,12 @@ def _selected(context: Context, connection: Connection, selection: Selection) ->
     for record_id, first in rows(connection, query, json.dumps(chosen)):
         wordings = (revision_id(first or record_id, number) for number in count())
         ids += [record_id, *takewhile(lambda each: records.rows_of(connection, [each]), wordings)]
-    return list(dict.fromkeys(ids))
+    return _with_quotations(connection, ids)
 
 
 def _matching(context: Context, connection: Connection, selection: Selection) -> list[int]:
     user = context.caller.user
-    query = "SELECT row FROM records WHERE user = ? AND at BETWEEN ? AND ?"
+    query = "SELECT row FROM placed_records WHERE user = ? AND at BETWEEN ? AND ?"
     values: list[object] = [user, selection.since, selection.until]
     if selection.conversation is not None:
         conversation = records.find_conversation(connection, user, selection.conversation)
@@ -89,7 +111,7 @@ def _matching(context: Context, connection: Connection, selection: Selection) ->
         query += " AND conversation = ?"
         values.append(conversation)
     if (members := _projects(context, connection, selection)) is not None:
-        query += " AND coalesce(project, '') IN (SELECT value FROM json_each(?))"
+        query += " AND coalesce(scope, '') IN (SELECT value FROM json_each(?))"
         values.append(json.dumps(members))
     return column(connection, query, *values)
 

@@ -1,5 +1,6 @@
 """Bringing an export back in, with its ids, times, projects, links and marks."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime
@@ -20,11 +21,14 @@ from ebbing.engine.identity import enter_project
 from ebbing.history.export import FORMAT
 from ebbing.intake.writer import Writer, scrubbed
 from ebbing.sources.jsonl import read_lines
-from ebbing.store import erasure, records
+from ebbing.store import erasure, records, timelines
+from ebbing.store import vocabulary as word
 from ebbing.store.changes import Change
 from ebbing.store.projects import Projects, add_aliases
 
 _BATCH = 500
+_LAST_TIME = 2_900_000 * clock.DAY
+_OF_THE_LOG = (timelines.REVERTS, timelines.MERGES, timelines.DROPS, timelines.TAGS)
 _Id = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
 
 
@@ -34,6 +38,8 @@ class _Link(BaseModel):
     weight: float = 1
     start: int | None = None
     stop: int | None = None
+    source_start: int | None = None
+    source_stop: int | None = None
 
 
 class _Line(BaseModel):
@@ -52,12 +58,11 @@ class _Line(BaseModel):
     title: str | None = None
     name: str | None = None
     category: str | None = None
-    confidence: float | None = None
-    salience: float | None = None
     valence: float | None = None
     tags: tuple[str, ...] = ()
     meta: dict[str, Any] = {}
     project_aliases: list[tuple[str, Annotated[str, Field(pattern=r"^[^-]")]]] = []
+    reverted: bool = False
     links: list[_Link] = []
     marks: dict[str, int | float | str | None] = {}
 
@@ -95,24 +100,48 @@ def _load_batch(context: Context, lines: list[_Line], tally: Tally) -> None:
         known = records.rows_of(connection, (draft.id for draft in drafts))
     writer = Writer.prepare(context, [draft for draft in drafts if draft.id not in known])
     with context.change("import") as change:
+        hidden = Change(change.connection, change.caller, "import")
+        added = []
         for line, draft in zip(lines, drafts, strict=True):
             if erasure.buried_because(change.connection, draft.id) or not draft.text.strip():
                 tally.withheld += 1
             elif records.text_of(change.connection, draft.id) is not None:
                 tally.known += 1
             else:
-                writer.write(change, draft)
-                _link_and_mark(change, line, draft.id)
-                tally.added += 1
+                writer.write(hidden if line.reverted else change, draft)
+                added.append((line, draft.id))
+        tally.added += len(added)
+        for line, record_id in added:
+            _link_and_mark(change, line, record_id)
+        if any(line.reverted for line, _ in added):
+            revert = Change(change.connection, change.caller, "revert")
+            revert.link(revert.id, timelines.REVERTS, hidden.id)
+            timelines.rebuild(change.connection, change.caller.user)
 
 
 def _link_and_mark(change: Change, line: _Line, record_id: str) -> None:
     for link in line.links:
         target = _own_id(change.caller.user, line, link.target)
-        if not erasure.buried_because(change.connection, target):
-            change.link(record_id, link.type, target, **link.model_dump(exclude={"type", "target"}))
+        if link.type not in _OF_THE_LOG and not erasure.buried_because(change.connection, target):
+            # A replacement gets a change of its own, so that it can still be undone by itself.
+            is_apart = link.type == word.SUPERSEDES
+            own = Change(change.connection, change.caller, "link") if is_apart else change
+            own.link(record_id, link.type, target, **link.model_dump(exclude={"type", "target"}))
     for kind, mark in line.marks.items():
-        change.mark(record_id, kind, mark)
+        if _is_usable(kind, mark):
+            change.mark(record_id, kind, mark)
+
+
+def _is_usable(kind: str, mark: object) -> bool:
+    """A file can't approve a directive or clear a flag. A known mark must be of its own type."""
+    if kind in (word.APPROVED, word.FLAGGED, word.SCOPE, timelines.BRANCH, timelines.TAG):
+        return False
+    if kind == word.OFFER:
+        return bool(re.fullmatch(r"\d+:\d+", str(mark)))
+    if kind in (word.EXPIRY, word.DEADLINE, word.DONE):
+        return isinstance(mark, int) and 0 < mark < _LAST_TIME
+    is_number = kind in (word.PIN, word.MUTE, word.CONFIDENCE, word.SALIENCE)
+    return not is_number or (isinstance(mark, int | float) and 0 <= mark <= 1)
 
 
 def _project(context: Context, line: _Line) -> str | None:
@@ -138,7 +167,7 @@ def _project(context: Context, line: _Line) -> str | None:
 
 def _draft(context: Context, line: _Line, project: str | None) -> Draft:
     user = context.caller.user
-    draft = Draft(**line.model_dump(exclude={"project_aliases", "links", "marks"}))
+    draft = Draft(**line.model_dump(exclude={"project_aliases", "reverted", "links", "marks"}))
     at = clock.instant(line.at, "at")
     return scrubbed(
         replace(draft, id=_own_id(user, line, line.id), at=at, user=user, project=project)

@@ -11,11 +11,12 @@ from ebbing.core.records import Draft, Record, State, Turn
 from ebbing.engine.consent import Consent
 from ebbing.engine.context import Context
 from ebbing.engine.identity import enter_project
-from ebbing.intake.notes import read_record, supersede
+from ebbing.intake.revising import supersede
 from ebbing.intake.writer import Writer, scrubbed
-from ebbing.store import erasure, records
+from ebbing.store import erasure, fetching, records
 from ebbing.store.changes import Change
 from ebbing.store.database import Connection
+from ebbing.store.fetching import read_record
 from ebbing.store.projects import Projects
 from ebbing.text.scrub import well_formed
 
@@ -24,10 +25,10 @@ _BATCH = 500  # turns in one transaction
 
 @dataclass(frozen=True, slots=True)
 class Captured:
-    """One record for each turn, and how many of them are new."""
+    """One record for each turn, and those of them that are new."""
 
     records: list[Record]
-    added: int
+    new: list[Record]
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +50,9 @@ def capture(context: Context, turns: Sequence[Turn], *, host: str | None = None)
         _capture_batch(context, drafts[start : start + _BATCH])
         for start in range(0, len(drafts), _BATCH)
     ]
-    return Captured([r for batch in batches for r in batch.records], sum(b.added for b in batches))
+    return Captured(
+        [r for batch in batches for r in batch.records], [r for batch in batches for r in batch.new]
+    )
 
 
 def _draft(context: Context, turn: Turn, project: str | None, host: str | None) -> Draft:
@@ -88,13 +91,13 @@ def _capture_batch(context: Context, drafts: Sequence[Draft]) -> Captured:
         ]
         rows = records.rows_of(connection, (fate.id for fate in fates if fate.state == "stored"))
         stored = dict(
-            zip(rows, records.fetch(connection, projects, list(rows.values())), strict=True)
+            zip(rows, fetching.fetch(connection, projects, list(rows.values())), strict=True)
         )
     results = [
         stored.get(fate.id) or _placeholder(draft, fate)
         for draft, fate in zip(drafts, fates, strict=True)
     ]
-    return Captured(results, sum(fate.is_new for fate in fates))
+    return Captured(results, [stored[fate.id] for fate in fates if fate.is_new])
 
 
 def _fate(connection: Connection, consent: Consent, draft: Draft) -> _Fate:

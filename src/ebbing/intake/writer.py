@@ -10,8 +10,10 @@ from ebbing.engine.context import Context
 from ebbing.store import records, vectors
 from ebbing.store.changes import Change
 from ebbing.store.records import Part
+from ebbing.store.vocabulary import FLAGGED
 from ebbing.text import chunks
 from ebbing.text.scrub import scrub
+from ebbing.text.shield import tries_to_instruct
 from ebbing.text.terms import count_telling, terms
 from ebbing.text.traits import traits
 
@@ -62,6 +64,8 @@ class Writer:
             for text, (field, start, stop) in cut
         ]
         rows = records.insert(change, draft, parts)
+        if tries_to_instruct(f"{draft.title or ''}\n{draft.text}"):
+            change.mark(draft.id, FLAGGED, True)
         vectors.enqueue(change.connection, rows)
         self.save_vectors(change, [(row, text) for row, (text, _) in zip(rows, cut, strict=True)])
 
@@ -74,9 +78,10 @@ class Writer:
 
 def _cut(draft: Draft) -> list[tuple[str, tuple[str, int, int]]]:
     """Each passage of a draft, with its field and span."""
+    name = draft.name if draft.kind in ("pattern", "skill") else None
     return [
         (text[start:stop], (field, start, stop))
-        for field, text in (("title", draft.title), ("text", draft.text))
+        for field, text in (("name", name), ("title", draft.title), ("text", draft.text))
         if text
         for start, stop in chunks.parts(text)
     ]

@@ -15,7 +15,8 @@ from ebbing.client import Client
 from ebbing.core import problems
 from ebbing.core.errors import InputError
 from ebbing.core.version import VERSION
-from ebbing.mcp.tools import INSTRUCTIONS, TOOLS, Tool
+from ebbing.mcp.tool import Tool
+from ebbing.mcp.tools import INSTRUCTIONS, TOOLS
 
 _REPLAYED = "ebbing-replayed-greeting"  # a request id
 
@@ -83,7 +84,8 @@ def _checked(name: str, arguments: dict[str, Any]) -> Tool:
     if name not in tools:
         raise InputError(f"There is no tool `{name}`. Use one of: {', '.join(tools)}.")
     tool = tools[name]
-    for error in jsonschema.Draft202012Validator(tool.schema).iter_errors(arguments):
+    closed = tool.schema | {"additionalProperties": False}
+    for error in jsonschema.Draft202012Validator(closed).iter_errors(arguments):
         if error.path:
             rule = f"{error.validator} {error.validator_value}"
             raise InputError(f"`{error.path[0]}` is not usable. It must have {rule}.")

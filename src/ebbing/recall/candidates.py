@@ -9,7 +9,8 @@ from ebbing.core.arrays import Floats, Integers, Mask, Octets
 from ebbing.recall.cue import Cue
 from ebbing.recall.matching import Matches, TermSets
 from ebbing.recall.pointers import Pointers
-from ebbing.store.snapshot import NONE, Snapshot
+from ebbing.store.snapshot import Snapshot
+from ebbing.store.standing import NONE
 from ebbing.text.traits import Traits
 
 _PER_SOURCE = 40

@@ -1,7 +1,8 @@
 """A cue, read once into everything that ranking asks of it."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import datetime, time
 
 from ebbing.core import clock
@@ -36,6 +37,7 @@ class Cue:
     speakers: list[str]  # those it names, in its order
     now: int
     periods: list[tuple[int, int]]  # the times that it speaks of, first and last microsecond
+    trust: Mapping[str, float] = field(default_factory=dict)  # how far the asker trusts each agent
 
 
 def shortened(text: str) -> str:

@@ -22,6 +22,7 @@ from ebbing.recall.ranking import Ranking, mode
 POOL = 200
 _CROWD, _SAME = 5, 0.97  # how many nearest others count; the cosine of one wording
 _BEST_RANKED = 20
+_CALLED_ON = ("pattern", "skill", "experience", "intention")
 _COMMON = 0.55  # a rarity, as a share of the highest
 
 WEIGHTS_FILE = Path(__file__).parent / "fitness.json"
@@ -79,6 +80,14 @@ class Pool:
         return (self.found.summed(self.found.snapshot.parts.telling) - self.shared_terms).clip(0)
 
     @cached_property
+    def is_called_on(self) -> Floats:
+        """1 for a kind that is kept in order to be brought up, and is no less use for echoing."""
+        kinds, places = self.found.snapshot.labels["kind"], self.found.places
+        return np.asarray(
+            np.any([kinds.at(places, kind) for kind in _CALLED_ON], axis=0), np.float32
+        )
+
+    @cached_property
     def has_subject(self) -> np.float32:
         """0 for a routine prompt, which is close to every earlier one; otherwise 1."""
         return np.float32((1.2 + 3 * probe("needs_context", self.prompt)).clip(0, 1))
@@ -125,7 +134,9 @@ def judge(pool: Pool, ranking: Ranking) -> Ranking:
     """Score a pool for injection. A record fits if its score is above 0."""
     weights = WEIGHTS[mode(pool.found)]
     terms = [weight * SIGNS[name](pool) for name, weight in weights.items()]
-    return Ranking(pool.found, ranking.replaced, list(weights), np.stack(terms, axis=1))
+    return Ranking(
+        pool.found, ranking.replaced, ranking.eligible, list(weights), np.stack(terms, axis=1)
+    )
 
 
 def probe(name: str, vectors: Floats) -> Floats:
@@ -179,6 +190,13 @@ def answers_it(pool: Pool) -> Floats:
     asked = found.snapshot.parts.unit_vectors(found.snapshot.part_stops(found.neighbours[-1]) - 1)
     same: Floats = ((asked @ pool.prompt - 0.7) / 0.15).clip(0, 1) * found.follows_question
     return same * pool.has_subject
+
+
+@vector_sign
+def called_for(pool: Pool) -> Floats:
+    """Up to 1 for a pattern, skill, experience or intention whose words are close to the prompt."""
+    close: Floats = ((pool.similarity - 0.3) / 0.25).clip(0, 1)
+    return close * pool.is_called_on * pool.has_subject
 
 
 @vector_sign
@@ -251,7 +269,7 @@ def adds_little(pool: Pool) -> Floats:
     """Near 1 if it mostly says the prompt again. One number or name of its own is much."""
     beyond = pool.own_terms * (1 + 4 * pool.found.has_trait("particulars"))
     little: Floats = np.exp(-beyond / 2) * (pool.shared_terms > 0)
-    return little
+    return little * (1 - pool.is_called_on)
 
 
 @sign
@@ -259,7 +277,7 @@ def adds_nothing(pool: Pool) -> Floats:
     """1 if it has no word beyond the prompt's, unless it confirms what the prompt asks."""
     confirms = ("?" in pool.found.cue.text) & (pool.found.has_trait("question") == 0)
     confirms &= pool.shared_terms > 1
-    return np.asarray((pool.own_terms == 0) & ~confirms, np.float32)
+    return np.asarray((pool.own_terms == 0) & ~confirms & (pool.is_called_on == 0), np.float32)
 
 
 @sign
@@ -297,5 +315,7 @@ SIGNS |= {
         "second_person",
         "particulars",
         "sprawl",
+        "salient",
+        "distrusted",
     )
 }

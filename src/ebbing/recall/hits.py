@@ -5,9 +5,9 @@ import numpy as np
 from ebbing.core.arrays import Integers
 from ebbing.core.records import Hit, Record
 from ebbing.recall.ranking import Ranked, Ranking, mode
-from ebbing.store import records
+from ebbing.store import fetching, records
 from ebbing.store.database import Connection
-from ebbing.store.snapshot import NONE
+from ebbing.store.standing import NONE
 
 
 def read_hits(
@@ -19,7 +19,7 @@ def read_hits(
     candidates, snapshot = ranking.candidates, ranking.candidates.snapshot
     numbers = np.array([hit.candidate for hit in ranked], np.int64)
     wanted = snapshot.row[[hit.place for hit in ranked]].tolist()
-    found = records.fetch_fields(connection, snapshot.projects, wanted)
+    found = fetching.fetch_fields(connection, snapshot.projects, wanted)
     similarities = candidates.similarities(numbers).tolist()
     has_model, hits = mode(candidates) == "with_model", []
     for hit, fields, similarity in zip(ranked, found, similarities, strict=True):
@@ -30,7 +30,7 @@ def read_hits(
                 score=round(sum(why.values()), 4),
                 why=why,
                 similarity=round(similarity, 4) if has_model else None,
-                span=_span(connection, ranking, hit) or (0, len(fields["text"])),
+                span=hit.span or _span(connection, ranking, hit) or (0, len(fields["text"])),
                 before=_turns(connection, ranking, hit.place, snapshot.before, around)[::-1],
                 after=_turns(connection, ranking, hit.place, snapshot.after, around),
             )
@@ -54,4 +54,4 @@ def _turns(
     while len(rows) < count and (place := int(step[place])) != NONE:
         if ranking.candidates.seen[place]:
             rows.append(int(snapshot.row[place]))
-    return tuple(records.fetch(connection, snapshot.projects, rows)) if rows else ()
+    return tuple(fetching.fetch(connection, snapshot.projects, rows)) if rows else ()

@@ -9,8 +9,9 @@ from ebbing.core.arrays import Mask
 from ebbing.core.records import Record
 from ebbing.engine.context import Context
 from ebbing.recall.matching import holding_all
+from ebbing.recall.reminders import by_others
 from ebbing.recall.scope import Scope, in_project, passing
-from ebbing.store import records
+from ebbing.store import fetching
 from ebbing.store.database import Connection
 from ebbing.store.snapshot import Snapshot
 from ebbing.text import exact
@@ -23,6 +24,14 @@ def recent(context: Context, scope: Scope, limit: int) -> list[Record]:
     with context.read_indexed() as (connection, snapshot):
         among = _visible(context, connection, snapshot, scope)
         return list(islice(newest_first(connection, snapshot, among, min(limit, _PAGE)), limit))
+
+
+def written_by_others(context: Context, since: int, limit: int) -> list[Record]:
+    """Return what other agents wrote in the caller's project since a time, newest first."""
+    with context.read_indexed() as (connection, snapshot):
+        seen = in_project(snapshot, context.caller, Scope())
+        places = by_others(context, snapshot, seen, since, turns=True)[::-1][:limit]
+        return fetching.fetch(connection, snapshot.projects, snapshot.row[places].tolist())
 
 
 def search(context: Context, query: str, scope: Scope, limit: int) -> list[Record]:
@@ -38,7 +47,11 @@ def search(context: Context, query: str, scope: Scope, limit: int) -> list[Recor
             holding[holding_all(snapshot, terms)] = True
             among &= holding
         found = newest_first(connection, snapshot, among, _PAGE)
-        return list(islice((r for r in found if exact.holds_all(r.text, patterns)), limit))
+        return list(
+            islice(
+                (r for r in found if exact.holds_all(f"{r.title or ''}\n{r.text}", patterns)), limit
+            )
+        )
 
 
 def _visible(context: Context, connection: Connection, snapshot: Snapshot, scope: Scope) -> Mask:
@@ -53,6 +66,6 @@ def newest_first(
     places = np.flatnonzero(among)
     wanted = snapshot.row[places[np.argsort(snapshot.at[places], kind="stable")[::-1]]]
     for start in range(0, len(wanted), page):
-        yield from records.fetch(
+        yield from fetching.fetch(
             connection, snapshot.projects, wanted[start : start + page].tolist()
         )

@@ -1,41 +1,62 @@
-"""The pack that opens a conversation: what is pinned, and where the work here stopped."""
+"""The pack that opens a conversation: standing orders, pins, and where the work here stopped."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from itertools import islice
 
 import numpy as np
 
 from ebbing.core.arrays import Integers, Mask
+from ebbing.core.records import Record
 from ebbing.engine.context import Context
+from ebbing.recall import reminders
 from ebbing.recall import scope as scopes
 from ebbing.recall.fitness import probe
 from ebbing.recall.listing import newest_first
 from ebbing.recall.packs import not_to_inject
-from ebbing.recall.quoting import Pack, fill
+from ebbing.recall.quoting import Pack, Section, fill
 from ebbing.recall.scope import Scope
-from ebbing.store import records
-from ebbing.store.snapshot import NONE, Snapshot
+from ebbing.store.snapshot import Snapshot
+from ebbing.store.standing import NONE
+from ebbing.store.vocabulary import PIN
 
 _TOKENS, _ITEMS = 2_000, 40
 _FEWEST_TERMS, _FEWEST_LATER = 3, 8
 _REQUESTS_TRIED = 20
 
 
-def start_pack(context: Context, conversation: str, now: datetime) -> Pack:
-    """Return the pinned records, then the last exchange of the project's latest conversation."""
+def start_pack(
+    context: Context,
+    conversation: str,
+    now: datetime,
+    directives: Sequence[Record],
+    state: Record | None,
+) -> Pack:
+    """Return orders, working state and pins; then what is due or new, and where work stopped."""
+    held = context.engine.usage.held(context.caller.user, conversation)
     with context.read_indexed() as (connection, snapshot):
+
+        def newest(among: Mask, count: int) -> list[Record]:
+            return list(islice(newest_first(connection, snapshot, among & wanted, count), count))
+
         seen = scopes.in_project(snapshot, context.caller, Scope())
         wanted = seen & ~scopes.replaced(snapshot, Scope())
-        wanted &= ~not_to_inject(context, connection, snapshot, conversation)
-        pinned = np.zeros(len(snapshot), np.bool_)
-        pinned[snapshot.pinned] = True
-        found = list(islice(newest_first(connection, snapshot, pinned & wanted, _ITEMS), _ITEMS))
-        last = [
-            p for p in _last_exchange(snapshot, seen, conversation) if wanted[p] and not pinned[p]
+        wanted &= ~not_to_inject(connection, snapshot, conversation, held)
+        pinned, last = np.zeros((2, len(snapshot)), np.bool_)
+        pinned[snapshot.standing.marked(PIN)] = True
+        last[_last_exchange(snapshot, seen, conversation)] = True
+        summaries = np.flatnonzero(snapshot.labels["kind"].among(["summary"]) & seen)
+        milestone = np.zeros(len(snapshot), np.bool_)
+        milestone[summaries[np.argsort(snapshot.at[summaries], kind="stable")[-1:]]] = True
+        others = reminders.by_others(context, snapshot, seen, held.began, turns=True)
+        sections = [
+            Section([state] if state and state.id not in held.served else [], 1, "working state"),
+            Section(newest(pinned, _ITEMS), _ITEMS, "pinned"),
+            *reminders.sections(connection, snapshot, wanted, others, now),
+            Section(newest(milestone, 1), 1, "the latest milestone"),
+            Section(newest(last, 3)[::-1], 3, "where the last conversation stopped"),
         ]
-        exchange = records.fetch(connection, snapshot.projects, snapshot.row[last].tolist())
-    notes = dict.fromkeys((record.id for record in exchange), "where the last conversation stopped")
-    return fill([*found, *exchange], now, tokens=_TOKENS, items=_ITEMS, notes=notes)
+    return fill(sections, now, tokens=_TOKENS, directives=directives)
 
 
 def _last_exchange(snapshot: Snapshot, seen: Mask, conversation: str) -> list[int]:

@@ -5,19 +5,22 @@ from itertools import islice, takewhile
 
 import numpy as np
 
+from ebbing.core import clock
 from ebbing.core.arrays import Mask
 from ebbing.core.records import Hit
 from ebbing.engine.context import Context
-from ebbing.recall import fitness
+from ebbing.recall import fitness, reminders
 from ebbing.recall.cue import shortened
 from ebbing.recall.hits import read_hits
-from ebbing.recall.quoting import Pack, fill
+from ebbing.recall.quoting import Pack, Section, fill
 from ebbing.recall.ranking import Ranking, rank
 from ebbing.recall.retrieve import Reader, reading
 from ebbing.recall.scope import Scope
 from ebbing.store import records
 from ebbing.store.database import Connection
 from ebbing.store.snapshot import Snapshot
+from ebbing.store.usage import Held
+from ebbing.store.vocabulary import DONE, MUTE
 from ebbing.text.terms import is_function_word, telling_terms, terms, words
 
 _RUNNER_UP, _BEHIND_THE_BEST = -4.5, 6.0
@@ -26,25 +29,49 @@ _EARLIER_CHARACTERS = 300
 
 
 def prompt_pack(context: Context, prompt: str, conversation: str | None, now: datetime) -> Pack:
-    """Return what fits a prompt; if it is a fragment, what fits it after the prompt before."""
+    """Return what fits a prompt, then what is due, then what other agents have noted meanwhile."""
     settings, prompt = context.settings, shortened(prompt)
-    telling = [word for word in words(prompt) if not is_function_word(word)]
-    if not telling:
-        return Pack()
     with reading(context, Scope()) as reader:
         if reader is None:
             return Pack()
-        unwanted = not_to_inject(context, reader.connection, reader.snapshot, conversation)
-        fitting: list[Hit] = []
-        if len(telling) <= _FRAGMENT_TERMS and (earlier := _earlier(context, reader, conversation)):
-            fitting = _fitting(reader, f"{earlier} {prompt}", now, unwanted, settings.pack_items)
-            # What fits the earlier prompt alone had its turn, so "thanks" brings nothing.
-            own = set(telling_terms(prompt)) - set(terms(earlier))
-            fitting = [hit for hit in fitting if own & set(terms(hit.text[slice(*hit.span)]))]
-        fitting = fitting or _fitting(reader, prompt, now, unwanted, settings.pack_items)
+        connection, snapshot = reader.connection, reader.snapshot
+        held = (
+            context.engine.usage.held(context.caller.user, conversation) if conversation else Held()
+        )
+        unwanted = not_to_inject(connection, snapshot, conversation, held)
+        fitting = _for_prompt(context, reader, prompt, conversation, now, unwanted)
+        wanted = reader.seen & ~reader.replaced & ~unwanted
+        others = reminders.by_others(context, snapshot, reader.seen, held.began, turns=False)
+        sections = [
+            Section(fitting, settings.pack_items),
+            *reminders.sections(connection, snapshot, wanted, others, now),
+        ]
+    if conversation is not None and held.began == clock.NEVER:
+        context.engine.usage.note_began(context.caller.user, conversation)
+    return fill(sections, now, tokens=settings.pack_tokens, cue=prompt)
+
+
+def _for_prompt(
+    context: Context,
+    reader: Reader,
+    prompt: str,
+    conversation: str | None,
+    now: datetime,
+    unwanted: Mask,
+) -> list[Hit]:
+    """If the prompt is a fragment, it is read after the one before."""
+    most, fitting = context.settings.pack_items, list[Hit]()
+    telling = [word for word in words(prompt) if not is_function_word(word)]
+    if not telling:
+        return []
+    if len(telling) <= _FRAGMENT_TERMS and (earlier := _earlier(context, reader, conversation)):
+        fitting = _fitting(reader, f"{earlier} {prompt}", now, unwanted, most)
+        # What fits the earlier prompt alone had its turn, so "thanks" brings nothing.
+        own = set(telling_terms(prompt)) - set(terms(earlier))
+        fitting = [hit for hit in fitting if own & set(terms(hit.text[slice(*hit.span)]))]
     if conversation is not None and len(telling) >= _FRAGMENT_TERMS:
         context.engine.prompts.note(context.caller.user, conversation, prompt)
-    return fill(fitting, now, tokens=settings.pack_tokens, items=settings.pack_items, cue=prompt)
+    return fitting or _fitting(reader, prompt, now, unwanted, most)
 
 
 def pool_for(reader: Reader, prompt: str, now: datetime) -> tuple[fitness.Pool, Ranking] | None:
@@ -52,12 +79,12 @@ def pool_for(reader: Reader, prompt: str, now: datetime) -> tuple[fitness.Pool, 
     candidates = reader.candidates(prompt, now, reader.seen, fitness.POOL, is_task=True)
     if candidates is None:
         return None
-    ranking = rank(candidates, reader.replaced)
+    ranking = rank(candidates, reader.replaced, reader.seen)
     return fitness.Pool.of(ranking), ranking
 
 
 def least_fit(best: float) -> float:
-    """Once one record fits, the pack is paid for, and a runner-up is cheaper to add than to miss."""
+    """Once one record fits, the pack is paid for, and a runner-up costs little."""
     return max(_RUNNER_UP, best - _BEHIND_THE_BEST)
 
 
@@ -91,15 +118,16 @@ def _earlier(context: Context, reader: Reader, conversation: str | None) -> str:
 
 
 def not_to_inject(
-    context: Context, connection: Connection, snapshot: Snapshot, conversation: str | None
+    connection: Connection, snapshot: Snapshot, conversation: str | None, held: Held
 ) -> Mask:
-    """Return which records are muted, or in the conversation's context already."""
-    unwanted = np.zeros(len(snapshot), np.bool_)
+    """Return which records are muted, done with, given another way, or in the context already."""
+    unwanted = snapshot.labels["kind"].among(["directive", "state"])
     if conversation is not None:
-        held = context.engine.usage.held(context.caller.user, conversation)
-        unwanted = snapshot.labels["conversation"].among([conversation])
-        unwanted &= snapshot.at >= held.own_since
-        if held.served:
-            unwanted[snapshot.places(records.rows_of(connection, held.served).values())] = True
-    unwanted[snapshot.muted] = True
+        unwanted |= snapshot.labels["conversation"].among([conversation]) & (
+            snapshot.at >= held.own_since
+        )
+    if held.served:
+        unwanted[snapshot.places(records.rows_of(connection, held.served).values())] = True
+    for kind in (MUTE, DONE):
+        unwanted[snapshot.standing.marked(kind)] = True
     return unwanted

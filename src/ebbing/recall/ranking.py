@@ -3,11 +3,12 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from ebbing.core.arrays import Floats, Mask
+from ebbing.core.arrays import Floats, Integers, Mask
 from ebbing.recall.candidates import Candidates, choose
 from ebbing.recall.cue import Cue
 from ebbing.recall.matching import match
@@ -15,6 +16,7 @@ from ebbing.recall.pointers import follow
 from ebbing.recall.signals import SIGNALS
 from ebbing.store.database import Connection
 from ebbing.store.snapshot import Snapshot
+from ebbing.text.chunks import Span
 
 WEIGHTS_FILE = Path(__file__).parent / "weights.json"
 WEIGHTS: dict[str, dict[str, float]] = json.loads(WEIGHTS_FILE.read_text("utf-8"))
@@ -26,14 +28,16 @@ class Ranked:
 
     place: int
     candidate: int
+    span: Span | None = None  # the words that are meant, if not the candidate's best
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Ranking:
     """Candidates, scored."""
 
     candidates: Candidates
     replaced: Mask  # of all records
+    eligible: Mask
     names: list[str]
     terms: Floats  # shape: (candidates, names)
 
@@ -44,40 +48,89 @@ class Ranking:
         return scores
 
     def best_first(self) -> Iterator[Ranked]:
-        """Yield each record once. A replaced one hands its rank to the one that holds now."""
-        snapshot, places = self.candidates.snapshot, self.candidates.places
-        given = set()
-        for candidate in np.lexsort((-places, -self.scores)).tolist():
-            place, passed = int(places[candidate]), set()
-            while self.replaced[place] and place not in passed:  # imported links may form a loop
-                passed.add(place)
-                place = int(snapshot.successor[place])
-            if place not in given and self.candidates.seen[place]:
-                given.add(place)
-                yield Ranked(place, candidate)
+        """Yield each record once, and of repeats only one.
 
-    def predecessors(self, ranked: list[Ranked]) -> list[Ranked]:
-        """Return the records that these replaced: each one's own, the latest first."""
-        snapshot, places = self.candidates.snapshot, self.candidates.places
-        olds = np.flatnonzero(self.replaced)
-        olds = olds[self.candidates.seen[olds]]
-        successors, found = snapshot.successor[olds], []
-        for hit in ranked if len(olds) else ():
-            chain = [hit.place]
-            for place in chain:
-                chain += [old for old in olds[successors == place].tolist() if old not in chain]
-            for old in chain[1:]:
-                own = np.flatnonzero(places == old)
-                found.append(Ranked(old, int(own[0]) if len(own) else hit.candidate))
-        return found
+        A replaced record hands its rank to the one that holds now. One with a replaced or disputed
+        sentence follows the record that overtook it. A cue about the past gets the old one first.
+        """
+        candidates, given = self.candidates, set[tuple[int, bool]]()
+        standing, of_past = candidates.snapshot.standing, candidates.cue.asking.of_past
+        for candidate in np.lexsort((-candidates.places, -self.scores)).tolist():
+            own = Ranked(int(candidates.places[candidate]), candidate)
+            line = [own]
+            if self.replaced[own.place] or own.place in standing.overtaken:
+                line = self._line(own)
+            if not of_past:
+                line = [hit for hit in line[::-1] if not self.replaced[hit.place]]
+            elif len(line) == 1:
+                line = [*self._replaced_by(own)[:1], own]
+            for hit in line:
+                said = standing.first_said.get(hit.place, hit.place), bool(self.replaced[hit.place])
+                if said not in given and candidates.seen[hit.place]:
+                    given.add(said)
+                    yield hit
+
+    def _line(self, own: Ranked) -> list[Ranked]:
+        """Return a record, then those that overtook its best words, then what overtook those."""
+        candidates, line = self.candidates, [own]
+        snapshot, standing = candidates.snapshot, candidates.snapshot.standing
+        part = int(snapshot.parts.row[candidates.parts[own.candidate]])
+        for hit in line:
+            heirs = [
+                Ranked(each.by, own.candidate, each.by_span)
+                for each in standing.overtaken.get(hit.place, ())[::-1]
+                if (part in each.parts if hit is own else _overlap(hit.span, each.span))
+                and self.eligible[each.by]
+            ]
+            if self.replaced[hit.place]:
+                heirs = [Ranked(int(standing.successor[hit.place]), own.candidate)]
+            known = {each.place for each in line}  # imported links may form a loop
+            line += [heir for heir in heirs if heir.place not in known]
+        later = sorted(line[1:], key=lambda hit: snapshot.at[hit.place])
+        return [own, *later]
+
+    def _replaced_by(self, hit: Ranked) -> list[Ranked]:
+        """Return the records that one replaced, and those that they had replaced."""
+        places, standing = self.candidates.places, self.candidates.snapshot.standing
+        olds, chain = self._olds, [hit.place]
+        for place in chain:
+            chain += [o for o in olds[standing.successor[olds] == place].tolist() if o not in chain]
+        numbers = (np.flatnonzero(places == old) for old in chain[1:])
+        return [
+            Ranked(old, int(own[0]) if len(own) else hit.candidate)
+            for old, own in zip(chain[1:], numbers, strict=True)
+        ]
+
+    @cached_property
+    def _olds(self) -> Integers:
+        olds = np.flatnonzero(self.replaced)[::-1]
+        seen: Integers = olds[self.candidates.seen[olds]]
+        return seen
+
+    def anti_hits(self, ranked: list[Ranked]) -> list[Ranked]:
+        """Return what these records replaced, in whole or in part, or are in conflict with."""
+        standing, found = self.candidates.snapshot.standing, list[Ranked]()
+        for hit in ranked:
+            found += self._replaced_by(hit) if len(self._olds) else ()
+            found += [
+                Ranked(old, hit.candidate, span)
+                for old, span in standing.overtook.get(hit.place, ())
+            ]
+        return list({hit.place: hit for hit in found if self.candidates.seen[hit.place]}.values())
 
     def why(self, hit: Ranked) -> dict[str, float]:
         """Return the terms of a score, the largest first."""
-        terms = self.terms[hit.candidate]
-        if self.candidates.places[hit.candidate] != hit.place:
-            return {"other_wording": round(float(terms.sum()), 4)}
-        named = zip(terms.astype(np.float64).round(4).tolist(), self.names, strict=True)
+        places, terms = self.candidates.places, self.terms[hit.candidate]
+        names = self.names
+        if places[hit.candidate] != hit.place:
+            own = self.terms[places == hit.place].sum(axis=0)
+            terms, names = np.append(own, terms.sum() - own.sum()), [*names, "other_wording"]
+        named = zip(terms.astype(np.float64).round(4).tolist(), names, strict=True)
         return {name: term for term, name in sorted(named, reverse=True) if term}
+
+
+def _overlap(span: Span | None, other: Span) -> bool:
+    return span is None or (span[0] < other[1] and other[0] < span[1])
 
 
 def gather(
@@ -92,12 +145,12 @@ def gather(
     return Candidates(snapshot, cue, matches, pointers, seen, places) if len(places) else None
 
 
-def rank(candidates: Candidates, replaced: Mask) -> Ranking:
+def rank(candidates: Candidates, replaced: Mask, eligible: Mask) -> Ranking:
     """Score candidates for recall."""
     weights = WEIGHTS[mode(candidates)]
     signals = np.stack([SIGNALS[name](candidates) for name in weights], axis=1)
     terms = signals * np.array(list(weights.values()), np.float32)
-    return Ranking(candidates, replaced, list(weights), terms)
+    return Ranking(candidates, replaced, eligible, list(weights), terms)
 
 
 def mode(candidates: Candidates) -> str:

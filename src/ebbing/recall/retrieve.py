@@ -1,6 +1,6 @@
 """Recall: the best records for a cue."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -10,6 +10,7 @@ import numpy as np
 
 from ebbing.core.arrays import Mask
 from ebbing.core.records import Degraded, RecallResult
+from ebbing.core.settings import agent_weights
 from ebbing.encoders.embedder import Embedder
 from ebbing.engine.context import Context
 from ebbing.recall import scope as scopes
@@ -44,6 +45,7 @@ class Reader:
     embedder: Embedder | None
     seen: Mask
     replaced: Mask
+    trust: Mapping[str, float]  # by agent
 
     @property
     def degraded(self) -> Degraded | None:
@@ -57,6 +59,7 @@ class Reader:
     ) -> Candidates | None:
         """Read a cue and gather its candidates."""
         cue = read_cue(text, now, self.embedder, self.snapshot, self.seen)
+        cue = replace(cue, trust=self.trust) if self.trust else cue
         if is_task and cue.task:
             cue = replace(cue, sought=cue.task.expected_memory)
         return gather(self.connection, self.snapshot, cue, self.seen, eligible, count)
@@ -74,7 +77,8 @@ def reading(context: Context, scope: Scope) -> Iterator[Reader | None]:
             check_generation(snapshot.generation, embedder.generation)
         seen = scopes.in_project(snapshot, context.caller, scope)
         replaced = scopes.replaced(snapshot, scope)
-        yield Reader(connection, snapshot, embedder, seen, replaced) if had_slot else None
+        trust = agent_weights(settings.agent_trust)
+        yield Reader(connection, snapshot, embedder, seen, replaced, trust) if had_slot else None
 
 
 def recall(
@@ -87,18 +91,21 @@ def recall(
         connection = reader.connection
         eligible = scopes.passing(connection, reader.snapshot, context.caller, scope, reader.seen)
         # Several wordings of one fact make one hit.
-        spare = min(int(np.count_nonzero(reader.replaced)), 20 * wanted.limit)
+        spare = min(
+            int(np.count_nonzero(reader.replaced)) + len(reader.snapshot.standing.first_said),
+            20 * wanted.limit,
+        )
         candidates = reader.candidates(text, now, eligible, 2 * wanted.limit + spare)
         if candidates is None:
             return RecallResult(degraded=reader.degraded)
         # Where the filters leave out a successor, the old wording stands, marked by its `valid_to`.
         replaced = reader.replaced.copy()
-        replaced[replaced] = eligible[reader.snapshot.successor[replaced]]
-        ranking = rank(candidates, replaced)
+        replaced[replaced] = eligible[reader.snapshot.standing.successor[replaced]]
+        ranking = rank(candidates, replaced, eligible)
         best = list(islice(_acceptable(connection, ranking, wanted), wanted.limit))
         return RecallResult(
             hits=read_hits(connection, ranking, best, around=wanted.around),
-            anti_hits=read_hits(connection, ranking, ranking.predecessors(best)),
+            anti_hits=read_hits(connection, ranking, ranking.anti_hits(best)),
             degraded=reader.degraded,
         )
 

@@ -8,10 +8,11 @@ import numpy as np
 from ebbing.core import clock
 from ebbing.core.arrays import Mask
 from ebbing.core.caller import Caller
-from ebbing.engine.identity import find_project
+from ebbing.engine.identity import scopes_seen
 from ebbing.store.database import Connection, column
 from ebbing.store.records import find_conversation
 from ebbing.store.snapshot import Snapshot
+from ebbing.store.vocabulary import EXPIRY
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -26,7 +27,7 @@ class Scope:
     role: str | None = None
     speaker: str | None = None
     agent: str | None = None
-    kind: str | None = None
+    kinds: Sequence[str] = ()
     tags: Sequence[str] = ()
     all_projects: bool = False
 
@@ -39,9 +40,10 @@ def in_project(snapshot: Snapshot, caller: Caller, scope: Scope) -> Mask:
     elif scope.all_projects:
         seen = np.ones(len(snapshot), np.bool_)
     else:
-        project = find_project(snapshot.projects, caller)
-        members = snapshot.projects.members(project) if project else []
-        seen = snapshot.labels["project"].among([None, *members])
+        seen = snapshot.labels["project"].among(scopes_seen(snapshot.projects, caller))
+    seen[snapshot.standing.hidden] = False
+    expiring, times = snapshot.standing.columns[EXPIRY]
+    seen[expiring[times <= clock.to_micros(clock.now())]] = False
     if scope.as_of is not None:
         seen &= snapshot.at <= scope.as_of
     return seen
@@ -54,10 +56,15 @@ def passing(
     kept = seen.copy()
     if (scope.since, scope.until) != (-clock.NEVER, clock.NEVER):
         kept &= (snapshot.at >= scope.since) & (snapshot.at <= scope.until)
-    for name in ("role", "speaker", "agent", "kind"):
+    for name in ("role", "speaker", "agent"):
         if (wanted := getattr(scope, name)) is not None:
             labels = snapshot.labels[name]
             kept &= labels.among(v for v in labels.values if v and v.lower() == wanted.lower())
+    kinds = snapshot.labels["kind"]
+    if scope.kinds:
+        kept &= kinds.among(kind.lower() for kind in scope.kinds)
+    elif "state" in kinds.values:  # it changes by the minute, and has a verb of its own
+        kept &= ~kinds.among(["state"])
     if scope.conversation is not None:
         conversation = find_conversation(connection, caller.user, scope.conversation)
         kept &= snapshot.labels["conversation"].among([conversation] if conversation else [])
@@ -71,4 +78,4 @@ def passing(
 
 def replaced(snapshot: Snapshot, scope: Scope) -> Mask:
     """Return which records no longer hold, now or at `as_of`."""
-    return snapshot.valid_to <= (clock.NEVER - 1 if scope.as_of is None else scope.as_of)
+    return snapshot.standing.valid_to <= (clock.NEVER - 1 if scope.as_of is None else scope.as_of)

@@ -7,7 +7,8 @@ import numpy as np
 from ebbing.core import clock
 from ebbing.core.arrays import Floats
 from ebbing.recall.candidates import Candidates, tapered
-from ebbing.store.snapshot import NONE
+from ebbing.store import vocabulary as word
+from ebbing.store.standing import NONE
 
 Signal = Callable[[Candidates], Floats]
 SIGNALS: dict[str, Signal] = {}
@@ -25,6 +26,10 @@ def signal(function: Signal) -> Signal:
 
 def _nothing(found: Candidates) -> Floats:
     return np.zeros(len(found.places), np.float32)
+
+
+def _marked(found: Candidates, kind: str) -> Floats:
+    return found.snapshot.standing.columns[kind].at(found.places)
 
 
 def _relative(scores: Floats) -> Floats:
@@ -291,5 +296,34 @@ def recent(found: Candidates) -> Floats:
 @signal
 def pinned(found: Candidates) -> Floats:
     """1 where the user pinned it."""
-    pins = found.snapshot.pinned
-    return np.isin(found.places, pins).astype(np.float32) if len(pins) else _nothing(found)
+    return _marked(found, word.PIN)
+
+
+@signal
+def salient(found: Candidates) -> Floats:
+    """Its salience, from 0 to 1."""
+    return _marked(found, word.SALIENCE)
+
+
+@signal
+def certain(found: Candidates) -> Floats:
+    """Above 0 for what was stored as a fact; below for an opinion, estimate or hypothesis."""
+    return _marked(found, word.STATUS)
+
+
+@signal
+def confirmed(found: Candidates) -> Floats:
+    """How far repeats, or whoever stored it, moved its confidence from the usual."""
+    return _marked(found, word.CONFIDENCE)
+
+
+@signal
+def distrusted(found: Candidates) -> Floats:
+    """Up to 1 for an agent's own words, by the setting `agent_trust`."""
+    labels, total = found.snapshot.labels, _nothing(found)
+    for agent in filter(None, labels["agent"].values) if found.cue.trust else ():
+        total += labels["agent"].at(found.places, agent) * (
+            1 - found.cue.trust.get(agent.lower(), 1)
+        )
+    is_users = labels["kind"].at(found.places, "turn") & labels["role"].at(found.places, "user")
+    return total * ~is_users

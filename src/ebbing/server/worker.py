@@ -13,21 +13,30 @@ from ebbing.core import clock, problems, settings
 from ebbing.core.caller import Caller
 from ebbing.core.errors import ModelError, SettingsError, StoreError
 from ebbing.core.system import release_free_memory
-from ebbing.encoders import files
+from ebbing.encoders import entailment, files
 from ebbing.engine.context import Context, Engine
 from ebbing.intake.writer import fill_in_vectors
+from ebbing.kinds import mirror
+from ebbing.server.idling import Idling
 
 _TICK, _RETRY, _UPKEEP = 0.5, 30.0, 5.0  # seconds
 _DOWNLOAD_RETRY = 600.0
 # The daemon keeps its own overrides of these. All others are each caller's affair.
-_OWN_SETTINGS = ("recall_slots", "recall_wait", "downloads", "model_cache")
+_OWN_SETTINGS = (
+    "recall_slots",
+    "recall_wait",
+    "downloads",
+    "model_cache",
+    "sleep_after",
+    "mirror_folder",
+)
 
 
 class Worker:
     """Two threads: one captures, the other sees to the model, so a download delays no turn."""
 
     def __init__(self, engine: Engine, on_orphaned: Callable[[], None]) -> None:
-        self.listener = Listener(engine)
+        self.listener, self.idling = Listener(engine), Idling()
         self._engine, self._home, self._on_orphaned = engine, engine.home, on_orphaned
         inherited = settings.environment_overrides()
         own = map(settings.variable, _OWN_SETTINGS)
@@ -54,10 +63,12 @@ class Worker:
         """Capture what is pending, within reason, and end."""
         self._stopping.set()
         self._woken.set()
+        self.idling.stop()
         self._capturing.join(timeout=5)
 
     def settle(self, patience: float) -> None:
         """Wait until all that hooks have sent so far is stored, or patience runs out."""
+        self.idling.note_request()
         with self._passes:
             is_idle = self._begun == self._finished and not self.listener.has_due()
             if is_idle and not spool.waiting(self._home):
@@ -136,6 +147,9 @@ class Worker:
                     download_at = time.monotonic() + _DOWNLOAD_RETRY
                     with suppress(ModelError):
                         files.fetch(files.EMBEDDING_MODEL, self._home, context.settings)
+                mirror.sync(context)
+                self.idling.sleep_if_due(context)
+                entailment.release_if_idle()
                 wait = 0.0 if fill_in_vectors(context) else _UPKEEP
             release_free_memory()
 

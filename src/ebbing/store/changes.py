@@ -8,11 +8,12 @@ from typing import Any
 from ebbing.core import clock
 from ebbing.core.caller import Caller
 from ebbing.core.ids import random_id
-from ebbing.store.database import Connection, Database, rows, value
+from ebbing.store import timelines
+from ebbing.store.database import MAIN, Connection, Database, rows, value
 from ebbing.store.formats import check_writable
 
-SUPERSEDES = "supersedes"
-PIN, MUTE = "pin", "mute"
+# These hold on every branch, and no revert undoes them.
+FINAL = frozenset({"forget", "expire", "project", "pause", "resume", "tag", "branch"})
 
 
 class Change:
@@ -20,23 +21,26 @@ class Change:
 
     def __init__(self, connection: Connection, caller: Caller, operation: str) -> None:
         self.connection, self.caller, self.operation = connection, caller, operation
-        self.time = clock.to_micros(clock.now())
+        self.id, self.time = random_id(), clock.to_micros(clock.now())
 
     @cached_property
     def seq(self) -> int:
         """The change's place in this store's log."""
+        branch = MAIN if self.operation in FINAL else self.connection.branch
         seq = value(
             self.connection,
-            """INSERT INTO changes (id, device, clock, user, actor, operation)
+            """INSERT INTO changes (id, device, clock, user, actor, branch, operation)
                VALUES (?, (SELECT value FROM meta WHERE key = 'device'),
-                       max(?, (SELECT coalesce(max(clock), 0) + 1 FROM changes)), ?, ?, ?)
+                       max(?, (SELECT coalesce(max(clock), 0) + 1 FROM changes)), ?, ?, ?, ?)
                RETURNING seq""",
-            random_id(),
+            self.id,
             self.time,
             self.caller.user,
             self.caller.agent or self.caller.source,
+            branch,
             self.operation,
         )
+        timelines.hide_from_others(self.connection, self.caller.user, seq, branch)
         return int(seq)
 
     def append(self, table: str, **fields: Any) -> int:
@@ -50,27 +54,29 @@ class Change:
 
     def link(self, source: str, kind: str, target: str, **details: Any) -> None:
         """Link two ids, unless they are linked so already."""
-        query = "SELECT 1 FROM links WHERE source = ? AND type = ? AND target = ?"
-        if not value(self.connection, query, source, kind, target):
+        query = """SELECT 1 FROM live_links
+                   WHERE source = ? AND type = ? AND +target = ? AND start IS ?"""
+        if not value(self.connection, query, source, kind, target, details.get("start")):
             self.append("links", source=source, type=kind, target=target, **details)
 
     def mark(self, target: str, kind: str, new: Any) -> None:
         """Give an id a mark, unless that is the one it has."""
-        query = "SELECT value FROM marks WHERE target = ? AND type = ? ORDER BY row DESC LIMIT 1"
+        table = "marks" if self.operation in FINAL else "live_marks"
+        query = f"SELECT value FROM {table} WHERE target = ? AND type = ? ORDER BY row DESC LIMIT 1"
         if value(self.connection, query, target, kind) != new:
             self.append("marks", target=target, type=kind, value=new)
 
 
 @contextmanager
 def change(database: Database, caller: Caller, operation: str) -> Iterator[Change]:
-    """Open a write transaction whose rows form one change."""
+    """Open a write transaction whose rows form one change, on the caller's branch."""
     with database.write() as connection:
         check_writable(connection)
+        timelines.enter(connection, caller)
         yield Change(connection, caller, operation)
 
 
-def marks_of_type(connection: Connection, kind: str) -> dict[str, Any]:
+def marks_of_type(connection: Connection, kind: str, table: str = "live_marks") -> dict[str, Any]:
     """Return the mark of this type that holds for each id that has one."""
-    return dict(
-        rows(connection, "SELECT target, value FROM marks WHERE type = ? ORDER BY row", kind)
-    )
+    query = f"SELECT target, value FROM {table} WHERE type = ? ORDER BY row"
+    return dict(rows(connection, query, kind))

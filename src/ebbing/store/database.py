@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,14 @@ import apsw
 
 from ebbing.core.errors import StoreError, from_os_error
 
-Connection = apsw.Connection
+MAIN = "main"
+
+
+class Connection(apsw.Connection):
+    """A connection, and the branch that the store's views show it until it is given back."""
+
+    branch = MAIN
+
 
 _FAULTS: dict[type[apsw.Error], str] = {
     apsw.FullError: "No room to write {}. Free some disk space and try again.",
@@ -38,6 +45,7 @@ class Database:
         self._key, self._durable, self._wait = key, durable, wait
         self._idle: list[Connection] = []
         self._closed = False
+        self.last_used: Callable[[str], int | None] = lambda _id: None  # for SQL, by record
         self._writing = threading.Lock()
         with self._faults():
             # Only for a new file: closing a descriptor of an open one would drop SQLite's locks.
@@ -78,6 +86,7 @@ class Database:
                 if self._closed:
                     connection.close()
                 else:
+                    connection.branch = MAIN
                     self._idle.append(connection)
 
     def empty_log(self) -> bool:
@@ -93,7 +102,7 @@ class Database:
             self._idle.pop().close()
 
     def _connect(self) -> Connection:
-        connection = apsw.Connection(str(self.path), flags=apsw.SQLITE_OPEN_READWRITE)
+        connection = Connection(str(self.path), flags=apsw.SQLITE_OPEN_READWRITE)
         try:
             connection.set_busy_timeout(int(self._wait * 1000))
             connection.pragma("cipher", "chacha20")
@@ -104,6 +113,12 @@ class Database:
             connection.pragma("temp_store", "memory")
             connection.pragma("cache_size", -4_000)
             connection.pragma("journal_size_limit", 16 << 20)
+            connection.create_scalar_function(
+                "branch", lambda *_: connection.branch, 0, deterministic=True
+            )
+            connection.create_scalar_function(
+                "last_used", lambda *ids: self.last_used(str(ids[0])), 1
+            )
         except apsw.Error:
             connection.close()
             raise

@@ -3,8 +3,9 @@
 import json
 from collections.abc import Sequence
 
-from ebbing.store.changes import SUPERSEDES, Change
-from ebbing.store.database import Connection, rows, value
+from ebbing.store.changes import Change
+from ebbing.store.database import Connection, column, value
+from ebbing.store.vocabulary import REPEATS, SUPERSEDES
 
 _AMONG = "IN (SELECT value FROM json_each(?1))"
 
@@ -27,6 +28,7 @@ def erase(change: Change, ids: Sequence[str]) -> None:
     for record_id in ids:
         bury(change, record_id, "forgotten")
         _bridge_corrections(change, record_id)
+        _bridge_repeats(change, record_id)
     own = f"record IN (SELECT row FROM records WHERE id {_AMONG})"
     for statement in (
         f"DELETE FROM vectors WHERE part IN (SELECT row FROM parts WHERE {own})",
@@ -43,8 +45,23 @@ def erase(change: Change, ids: Sequence[str]) -> None:
 
 def _bridge_corrections(change: Change, record_id: str) -> None:
     """Keep the oldest wording replaced when a wording between it and the newest goes."""
-    query = """SELECT newer.source, older.target FROM links newer, links older
-               WHERE newer.target = ?1 AND newer.type = ?2
-                 AND older.source = ?1 AND older.type = ?2"""
-    for newer, older in rows(change.connection, query, record_id, SUPERSEDES):
-        change.link(newer, SUPERSEDES, older)
+    query = """SELECT newer.change, newer.source, older.target, older.start, older.stop
+               FROM links newer, live_links older
+               WHERE newer.target = ?1 AND newer.type = ?2 AND newer.start IS NULL
+                 AND older.source = ?1 AND older.type = ?2 AND newer.source != older.target"""
+    # In the newer link's change, so that it counts on the same branches and is reverted with it.
+    change.connection.execute(
+        f"INSERT INTO links (change, source, target, start, stop, type) "
+        f"SELECT *, ?2 FROM ({query})",
+        (record_id, SUPERSEDES),
+    )
+
+
+def _bridge_repeats(change: Change, record_id: str) -> None:
+    """Keep repeats together when the first of them goes."""
+    query = "SELECT source FROM links WHERE target = ? AND type = ? ORDER BY row LIMIT 1"
+    for heir in column(change.connection, query, record_id, REPEATS):
+        change.connection.execute(
+            "UPDATE links SET target = ?1 WHERE target = ?2 AND type = ?3 AND source != ?1",
+            (heir, record_id, REPEATS),
+        )

@@ -9,17 +9,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ebbing.core import clock
 from ebbing.core.arrays import Integers, Quantized
+from ebbing.core.caller import Caller
 from ebbing.core.system import release_free_memory
-from ebbing.store import vectors
-from ebbing.store.changes import MUTE, PIN, marks_of_type
-from ebbing.store.database import Connection, Database, rows
+from ebbing.store import timelines, vectors
+from ebbing.store.database import Connection, Database, rows, value
 from ebbing.store.projects import Projects
-from ebbing.store.records import rows_of
-from ebbing.store.snapshot import LABELS, NONE, Snapshot, inverse_norms, locate
+from ebbing.store.snapshot import LABELS, Snapshot, inverse_norms, locate
+from ebbing.store.standing import NONE, load_standing
+from ebbing.store.vocabulary import SCOPE
 
 _BATCH = 5_000  # rows held as Python objects at a time
+_VIEWS_KEPT = 3
 
 
 class _Level(NamedTuple):
@@ -37,6 +38,7 @@ class _Level(NamedTuple):
 _LEVEL = """SELECT (SELECT value FROM meta WHERE key = 'epoch'),
     (SELECT max(row) FROM records), (SELECT max(row) FROM parts), (SELECT max(seq) FROM vectors),
     (SELECT max(row) FROM links), (SELECT max(row) FROM marks), (SELECT max(row) FROM aliases)"""
+_ANY_HIDDEN_AFTER = "SELECT 1 FROM placed_records WHERE row > ? AND NOT is_live LIMIT 1"
 
 
 class Index:
@@ -52,10 +54,11 @@ class Index:
         self._snapshot = Snapshot(Projects({}, {}, {}, {}))
         self._matrix: Quantized = np.empty((0, 0), np.int8)
         self._threads: dict[tuple[str | None, str], int] = {}
+        self._views: dict[str, tuple[_Level, Snapshot]] = {}  # by branch
 
     @contextmanager
-    def read(self) -> Iterator[tuple[Connection, Snapshot]]:
-        """See the store and a snapshot of that very state of it."""
+    def read(self, caller: Caller) -> Iterator[tuple[Connection, Snapshot]]:
+        """See the store and a snapshot of that very state of it, on the caller's branch."""
         with self._database.read() as connection:
             # A transaction's view is fixed by its first query, so under the lock none is older
             # than the snapshot.
@@ -67,8 +70,28 @@ class Index:
                     except BaseException:
                         self._reset()
                         raise
-                snapshot = self._snapshot
+                timelines.enter(connection, caller)
+                snapshot = self._view(connection)
             yield connection, snapshot
+
+    def _view(self, connection: Connection) -> Snapshot:
+        """Return the snapshot with its records' standing on the connection's branch."""
+        level, snapshot = self._level, self._snapshot
+        known, view = self._views.get(connection.branch, (_Level(), snapshot))
+        if known == level:
+            return view
+        is_plain = (known.epoch, known.link, known.mark) == (level.epoch, level.link, level.mark)
+        if is_plain and not value(connection, _ANY_HIDDEN_AFTER, known.record):
+            standing = view.standing.grown(len(snapshot))
+        else:
+            standing = load_standing(connection, self._user, snapshot.row, snapshot.at)
+        labels = dict(snapshot.labels)
+        if moved := {place: scope or None for place, scope in standing.marks[SCOPE].items()}:
+            labels["project"] = labels["project"].changed(moved)
+        view = replace(snapshot, standing=standing, labels=labels)
+        recent = dict(list(self._views.items())[-_VIEWS_KEPT:])
+        self._views = recent | {connection.branch: (level, view)}
+        return view
 
     def _catch_up(self, connection: Connection, level: _Level) -> None:
         if level.epoch != self._level.epoch:
@@ -80,7 +103,6 @@ class Index:
             snapshot = self._with_vectors(connection, snapshot)
         if (level.link, level.mark, level.alias) != (known.link, known.mark, known.alias):
             snapshot = replace(snapshot, projects=Projects.load(connection, self._user))
-            snapshot = _with_standing(connection, snapshot)
         self._level, self._snapshot = level, snapshot
         if level.part - known.part > _BATCH:
             release_free_memory()
@@ -104,12 +126,7 @@ class Index:
                 thread=np.append(snapshot.thread, threads),
                 labels={name: snapshot.labels[name].extended(named[name]) for name in LABELS},
             )
-        added = len(snapshot) - start
-        return replace(
-            _chained(snapshot, start),
-            valid_to=_padded(snapshot.valid_to, added, clock.NEVER),
-            successor=_padded(snapshot.successor, added, NONE),
-        )
+        return _chained(snapshot, start)
 
     def _with_parts(self, connection: Connection, snapshot: Snapshot) -> Snapshot:
         parts, known = snapshot.parts, len(snapshot.first_part)
@@ -190,23 +207,3 @@ def _chained(snapshot: Snapshot, start: int) -> Snapshot:
     depth, threads = _padded(snapshot.depth, added, 0), snapshot.thread[places]
     depth[places] = np.arange(len(places)) - threads.searchsorted(threads)
     return replace(snapshot, before=before, after=after, depth=depth)
-
-
-def _with_standing(connection: Connection, snapshot: Snapshot) -> Snapshot:
-    """Work out from links and marks which records are replaced, by which, pinned or muted."""
-    valid_to = np.full(len(snapshot), clock.NEVER, np.int64)
-    successor = np.full(len(snapshot), NONE, np.int64)
-    query = """SELECT old.row, new.row FROM links
-               JOIN records old ON old.id = target JOIN records new ON new.id = links.source
-               WHERE type = 'supersedes' AND start IS NULL ORDER BY new.at DESC"""
-    pairs = np.array(rows(connection, query), np.int64).reshape(-1, 2)
-    pairs = pairs[np.isin(pairs, snapshot.row).all(axis=1)]
-    old, new = np.searchsorted(snapshot.row, pairs.T)
-    successor[old], valid_to[old] = new, snapshot.at[new]  # the earliest is assigned last
-    pinned, muted = (_marked(connection, snapshot, kind) for kind in (PIN, MUTE))
-    return replace(snapshot, valid_to=valid_to, successor=successor, pinned=pinned, muted=muted)
-
-
-def _marked(connection: Connection, snapshot: Snapshot, kind: str) -> Integers:
-    ids = (target for target, on in marks_of_type(connection, kind).items() if on)
-    return snapshot.places(rows_of(connection, ids).values())

@@ -27,12 +27,12 @@ class Projects:
         query = "SELECT kind, value, project FROM aliases WHERE user = ? ORDER BY row"
         aliases = {(kind, text): project for kind, text, project in rows(connection, query, user)}
         own = set(aliases.values())
-        names = marks_of_type(connection, "project_name")
+        names = marks_of_type(connection, "project_name", "marks")
         merges = "SELECT source, target FROM links WHERE type = 'merged_into' ORDER BY row"
         return cls(
             aliases,
             {project: name for project, name in names.items() if project in own},
-            marks_of_type(connection, "project_rule"),
+            marks_of_type(connection, "project_rule", "marks"),
             dict(rows(connection, merges)),
         )
 

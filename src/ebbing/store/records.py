@@ -8,27 +8,15 @@ from typing import Any
 
 from ebbing.core import clock
 from ebbing.core.errors import InputError, NotFoundError
-from ebbing.core.records import Draft, Record
+from ebbing.core.records import Draft
 from ebbing.store.changes import Change
 from ebbing.store.database import Connection, column, rows, value
 from ebbing.store.postings import encode
-from ebbing.store.projects import Projects
+from ebbing.text.terms import wording_digest
 from ebbing.text.traits import Traits
 
 _DRAFT_FIELDS = [field.name for field in fields(Draft)]
 _SHORTEST_PREFIX = 4
-
-# The earliest whole successor ends a record's validity.
-_SELECT = """
-    SELECT r.row, r.id, r.text, r.at, r.at_offset, r.kind, r.role, r.speaker, r.conversation,
-           r.project, r.agent, r.source, r.trust, r.tags, r.meta, s.id, s.at, s.at_offset,
-           (SELECT value FROM marks WHERE target = r.id AND type = 'pin' ORDER BY row DESC LIMIT 1),
-           (SELECT value FROM marks WHERE target = r.id AND type = 'mute' ORDER BY row DESC LIMIT 1)
-    FROM records r LEFT JOIN records s ON s.row = (
-        SELECT n.row FROM links l JOIN records n ON n.id = l.source
-        WHERE l.target = r.id AND l.type = 'supersedes' AND l.start IS NULL ORDER BY n.at LIMIT 1)
-    WHERE r.row IN (SELECT value FROM json_each(?))
-"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +44,7 @@ def insert(change: Change, draft: Draft, parts: Iterable[Part]) -> list[int]:
             "position": _next_position(connection, draft),
             "tags": json.dumps(draft.tags),
             "meta": json.dumps(draft.meta),
+            "wording": wording_digest(draft.text) if draft.kind == "note" else None,
         },
     )
     part_rows = []
@@ -126,43 +115,33 @@ def rows_of(connection: Connection, ids: Iterable[str]) -> dict[str, int]:
     return dict(rows(connection, query, json.dumps(list(ids))))
 
 
-def fetch(connection: Connection, projects: Projects, wanted: Sequence[int]) -> list[Record]:
-    """Return the records in these rows, in the same order."""
-    return [Record(**found) for found in fetch_fields(connection, projects, wanted)]
+def repeats(connection: Connection, record_id: str) -> list[tuple[str, int]]:
+    """Return the id and time of each saying of the same thing, itself included, the first first."""
+    query = """WITH first (id) AS (SELECT coalesce(
+                   (SELECT target FROM live_links WHERE source = ?1 AND type = 'repeats'), ?1))
+               SELECT id, at FROM live_records WHERE id IN (SELECT id FROM first UNION
+                   SELECT source FROM first JOIN live_links ON target = id AND type = 'repeats')
+               ORDER BY id != (SELECT id FROM first), at"""
+    return rows(connection, query, record_id)
 
 
-def fetch_fields(
-    connection: Connection, projects: Projects, wanted: Sequence[int]
-) -> list[dict[str, Any]]:
-    """Like `fetch`, as the keyword arguments of a `Record` or of a subclass."""
-    found = {row[0]: row for row in rows(connection, _SELECT, json.dumps(list(wanted)))}
-    return [_fields(found[row], projects) for row in wanted]
+def scope_of(connection: Connection, record_id: str) -> str | None:
+    """Return the id of the project that a record is in now."""
+    scope: str | None = value(
+        connection, "SELECT scope FROM placed_records WHERE id = ?", record_id
+    )
+    return scope
 
 
-def _fields(row: Sequence[Any], projects: Projects) -> dict[str, Any]:
-    (_, record_id, text, at, offset, kind, role, speaker, conversation, project) = row[:10]
-    (agent, source, trust, tags, meta, successor, valid_to, valid_to_offset, pinned, muted) = row[
-        10:
-    ]
-    return {
-        "id": record_id,
-        "text": text,
-        "at": clock.from_micros(at, offset),
-        "kind": kind,
-        "valid_to": successor and clock.from_micros(valid_to, valid_to_offset),
-        "replaced_by": successor,
-        "role": role,
-        "speaker": speaker,
-        "conversation": conversation,
-        "project": projects.name(project),
-        "agent": agent,
-        "source": source,
-        "trust": trust,
-        "tags": () if tags == "[]" else tuple(json.loads(tags)),
-        "tools": () if meta == "{}" else tuple(json.loads(meta).get("tools", ())),
-        "pinned": bool(pinned),
-        "muted": bool(muted),
-    }
+def owner_of(connection: Connection, record_id: str) -> str | None:
+    """Return the user whose record this is."""
+    user: str | None = value(connection, "SELECT user FROM records WHERE id = ?", record_id)
+    return user
+
+
+def meta_of(connection: Connection, record_id: str) -> dict[str, Any]:
+    """Return what a record carries beside its fields."""
+    return dict(json.loads(value(connection, "SELECT meta FROM records WHERE id = ?", record_id)))
 
 
 def find_conversation(connection: Connection, user: str, prefix: str) -> str | None:

@@ -11,7 +11,7 @@ CREATE TABLE changes (
     clock INTEGER NOT NULL,  -- hybrid: the wall clock, but always past every clock seen before
     user TEXT NOT NULL,
     actor TEXT NOT NULL,
-    branch TEXT NOT NULL DEFAULT 'main',
+    branch TEXT NOT NULL DEFAULT 'main',  -- or the id of the change that began its branch
     operation TEXT NOT NULL
 ) STRICT;
 CREATE INDEX changes_by_clock ON changes (clock);
@@ -33,20 +33,21 @@ CREATE TABLE records (
     at INTEGER NOT NULL,
     at_offset INTEGER NOT NULL,  -- seconds east of UTC
     written INTEGER NOT NULL,
-    confidence REAL,
-    salience REAL,
     valence REAL,
     name TEXT,
     category TEXT,
     tags TEXT NOT NULL,  -- a JSON array
     meta TEXT NOT NULL,  -- a JSON object
+    wording INTEGER,  -- of a note: a digest of its terms, by which its repeats are found
     title TEXT,
     text TEXT NOT NULL
 ) STRICT;
 CREATE INDEX records_by_time ON records (user, at);
 CREATE INDEX records_by_conversation ON records (user, conversation, position)
     WHERE conversation IS NOT NULL;
-CREATE INDEX records_by_name ON records (user, kind, name) WHERE name IS NOT NULL;
+CREATE INDEX records_by_name ON records (user, kind, name) WHERE kind != 'turn';
+CREATE INDEX records_by_wording ON records (wording) WHERE wording IS NOT NULL;
+CREATE INDEX records_by_change ON records (change);
 
 -- Links and marks take any id: a record's, a project's or a change's. Their types are open.
 CREATE TABLE links (
@@ -57,8 +58,11 @@ CREATE TABLE links (
     target TEXT NOT NULL,
     weight REAL NOT NULL DEFAULT 1,
     start INTEGER,  -- the span of the target that is meant; null: all of it
-    stop INTEGER
+    stop INTEGER,
+    source_start INTEGER,  -- and that of the source
+    source_stop INTEGER
 ) STRICT;
+CREATE INDEX links_by_change ON links (change);
 CREATE INDEX links_by_source ON links (source, type);
 CREATE INDEX links_by_target ON links (target, type);
 CREATE INDEX links_by_type ON links (type);
@@ -73,6 +77,7 @@ CREATE TABLE marks (
 ) STRICT;
 CREATE INDEX marks_by_target ON marks (target, type);
 CREATE INDEX marks_by_type ON marks (type);
+CREATE INDEX marks_by_change ON marks (change);
 
 -- An id that may never be stored (again): forgotten, or said while paused or excluded.
 CREATE TABLE tombstones (
@@ -105,10 +110,56 @@ CREATE TABLE pauses (
 
 -- What follows is derived, or belongs to this machine alone.
 
+-- The open branches, and the changes that don't count on each or on main. See timelines.py.
+CREATE TABLE branches (
+    user TEXT NOT NULL,
+    name TEXT NOT NULL,
+    id TEXT NOT NULL,
+    PRIMARY KEY (user, name)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE hidden (
+    branch TEXT NOT NULL,
+    change INTEGER NOT NULL,
+    PRIMARY KEY (branch, change)
+) STRICT, WITHOUT ROWID;
+
+-- What counts on the connection's branch, which the function `branch()` gives.
+CREATE VIEW live_links AS SELECT * FROM links l
+    WHERE NOT EXISTS (SELECT 1 FROM hidden WHERE branch = branch() AND change = l.change);
+
+CREATE VIEW live_marks AS SELECT * FROM marks m
+    WHERE NOT EXISTS (SELECT 1 FROM hidden WHERE branch = branch() AND change = m.change);
+
+-- Every record. `scope` is its project after any move.
+CREATE VIEW placed_records AS SELECT *,
+    NOT EXISTS (SELECT 1 FROM hidden WHERE branch = branch() AND change = r.change) AS is_live,
+    CASE WHEN id NOT IN (SELECT target FROM marks WHERE type = 'scope') THEN project
+    ELSE nullif(coalesce((SELECT value FROM live_marks WHERE target = r.id AND type = 'scope'
+                          ORDER BY row DESC LIMIT 1), project), '') END AS scope
+    FROM records r;
+
+CREATE VIEW live_records AS SELECT * FROM placed_records WHERE is_live;
+
+-- Those that are neither replaced as a whole nor removed.
+CREATE VIEW holding_records AS SELECT * FROM live_records r
+    WHERE NOT EXISTS (SELECT 1 FROM live_links l CROSS JOIN live_records new ON new.id = l.source
+                      WHERE target = r.id AND type = 'supersedes' AND start IS NULL)
+    AND NOT coalesce((SELECT value FROM live_marks WHERE target = r.id AND type = 'removed'
+                      ORDER BY row DESC LIMIT 1), 0);
+
+-- A conflict ends when either side's words are replaced, or the user says that both hold.
+CREATE VIEW open_conflicts AS SELECT * FROM live_links c WHERE type = 'conflicts'
+    AND (SELECT count(*) FROM holding_records WHERE id IN (c.source, c.target)) = 2
+    AND NOT EXISTS (SELECT 1 FROM live_links WHERE target = c.target AND
+        (type = 'supersedes' AND start = c.start OR type = 'compatible' AND source = c.source))
+    AND NOT EXISTS (SELECT 1 FROM live_links WHERE target = c.source AND
+        type = 'supersedes' AND start = c.source_start);
+
 CREATE TABLE parts (
     row INTEGER PRIMARY KEY AUTOINCREMENT,
     record INTEGER NOT NULL,
-    field TEXT NOT NULL,  -- text or title
+    field TEXT NOT NULL,  -- text, title or name
     start INTEGER NOT NULL,  -- in characters
     stop INTEGER NOT NULL,
     telling INTEGER NOT NULL,  -- distinct terms that are not function words

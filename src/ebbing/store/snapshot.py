@@ -12,10 +12,10 @@ from ebbing.core.arrays import Floats, Integers, Mask, Octets, Quantized
 from ebbing.core.generation import Generation
 from ebbing.store.postings import Postings
 from ebbing.store.projects import Projects
+from ebbing.store.standing import NONE, Standing
 from ebbing.store.vectors import quantize
 from ebbing.text.traits import Traits
 
-NONE = -1  # in a column of places: no such record
 LABELS = ("project", "kind", "role", "speaker", "agent", "conversation")
 
 
@@ -35,6 +35,13 @@ class Labels:
         values = dict(self.values)
         codes = np.array([values.setdefault(value, len(values)) for value in new], np.int32)
         return Labels(np.concatenate([self.codes, codes]), values)
+
+    def changed(self, new: Mapping[int, str | None]) -> "Labels":
+        """Return this column with other values at some places."""
+        longer = self.extended(new.values())
+        codes = longer.codes[: len(self.codes)]
+        codes[list(new)] = longer.codes[len(self.codes) :]
+        return Labels(codes, longer.values)
 
     def among(self, wanted: Iterable[str | None]) -> Mask:
         """Return where the column holds one of these values."""
@@ -92,10 +99,7 @@ class Snapshot:
     before: Integers = field(default_factory=_integers)  # the place of the turn before, or NONE
     after: Integers = field(default_factory=_integers)
     depth: Integers = field(default_factory=_integers)  # how many turns come before it
-    valid_to: Integers = field(default_factory=_integers)  # clock.NEVER while it holds
-    successor: Integers = field(default_factory=_integers)  # a place, or NONE
-    pinned: Integers = field(default_factory=_integers)  # places
-    muted: Integers = field(default_factory=_integers)  # places
+    standing: Standing = field(default_factory=Standing)
 
     def __len__(self) -> int:
         return len(self.row)

@@ -25,10 +25,12 @@ _SCHEMA = """
         PRIMARY KEY (user, conversation, record)) WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS conversations (
         user TEXT, conversation TEXT, active INTEGER, compacted INTEGER, answering TEXT,
+        began INTEGER,
         PRIMARY KEY (user, conversation)) WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS packs (
         user TEXT, at INTEGER, moment TEXT, conversation TEXT, agent TEXT,
         tokens INTEGER, items TEXT);
+    CREATE TABLE IF NOT EXISTS used (record TEXT PRIMARY KEY, at INTEGER) WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS latest (event TEXT PRIMARY KEY, at INTEGER) WITHOUT ROWID;
 """
 _KEPT_FOR, _LONGEST_TURN = 90 * clock.DAY, clock.DAY // 4
@@ -40,6 +42,7 @@ class Held:
 
     served: frozenset[str] = frozenset()
     own_since: int = -clock.NEVER
+    began: int = clock.NEVER  # when it was first heard of
 
 
 class Usage:
@@ -62,10 +65,21 @@ class Usage:
         """Return what need not be injected into a conversation again."""
         where = "WHERE user = ? AND conversation = ?"
         served = self._read(f"SELECT record FROM served {where}", user, conversation)
-        compacted = self._read(
-            f"SELECT compacted FROM conversations {where} AND compacted", user, conversation
+        query = f"SELECT coalesce(compacted, {-clock.NEVER}), began FROM conversations {where}"
+        times = next(iter(self._read(query, user, conversation)), ())
+        return Held(frozenset(row[0] for row in served), *times)
+
+    def note_began(self, user: str, conversation: str) -> None:
+        """Note that a conversation is under way, unless that is known."""
+        self._write(
+            "INSERT OR IGNORE INTO conversations VALUES (?, ?, ?3, NULL, NULL, ?3)",
+            [(user, conversation, _now())],
         )
-        return Held(frozenset(row[0] for row in served), *(compacted[0] if compacted else ()))
+
+    def last_used(self, record: str) -> int | None:
+        """Return when a record was last in a pack."""
+        found = self._read("SELECT at FROM used WHERE record = ?", record)
+        return int(found[0][0]) if found else None
 
     def note_served(self, user: str, conversation: str, ids: Iterable[str]) -> None:
         """Note that these records are now in a conversation's context."""
@@ -79,6 +93,7 @@ class Usage:
         items = json.dumps([[item.id, item.span, item.why] for item in pack.items])
         row = (user, _now(), pack.moment, pack.conversation, pack.agent, pack.tokens, items)
         self._write("INSERT INTO packs VALUES (?, ?, ?, ?, ?, ?, ?)", [row])
+        self._write("REPLACE INTO used VALUES (?, ?)", [(item.id, _now()) for item in pack.items])
 
     def packs(
         self, user: str, conversation: str | None = None, limit: int = -1
@@ -113,15 +128,15 @@ class Usage:
         """Note that the host has dropped a conversation's context."""
         self._write(
             """DELETE FROM served WHERE user = ? AND conversation = ?;
-               INSERT INTO conversations VALUES (?, ?, ?, ?, NULL)
+               INSERT INTO conversations VALUES (?, ?, ?, ?, NULL, ?)
                ON CONFLICT DO UPDATE SET compacted = excluded.compacted""",
-            [(user, conversation, user, conversation, _now(), _now())],
+            [(user, conversation, user, conversation, *[_now()] * 3)],
         )
 
     def note_active(self, user: str, conversation: str, answering: str | None) -> None:
         """Note that a host reported on a conversation, and which agent is now answering in it."""
         self._write(
-            """INSERT INTO conversations VALUES (?, ?, ?, NULL, ?)
+            """INSERT INTO conversations VALUES (?, ?, ?, NULL, ?, ?3)
                ON CONFLICT DO UPDATE SET (active, answering) = (excluded.active, ?4)""",
             [(user, conversation, _now(), answering)],
         )

@@ -61,7 +61,8 @@ def awaiting(connection: Connection, limit: int) -> list[tuple[int, str]]:
     for part, record, field, start, stop in rows(connection, query, limit):
         # SQLite's substr would stop at a NUL character.
         if (record, field) not in texts:
-            whole = "SELECT iif(? = 'title', title, text) FROM records WHERE row = ?"
+            whole = """SELECT CASE ? WHEN 'title' THEN title WHEN 'name' THEN name ELSE text END
+                       FROM records WHERE row = ?"""
             texts[record, field] = value(connection, whole, field, record)
         found.append((part, texts[record, field][start:stop]))
     return found

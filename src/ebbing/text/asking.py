@@ -12,6 +12,12 @@ _OF_ASSISTANT = re.compile(
 )
 _OF_SELF = re.compile(r"\b(?:i|my|me)\b")
 _LOOKS_BACK = re.compile(r"\b(?:did|was|were|had|have|has|am|do) (?:i|we|my|our)\b|\bremind me\b")
+_OF_PAST = re.compile(
+    r"\b(?:previously|originally|formerly|initially|used to|use to|at first|in the past"
+    r"|(?:old|previous|former|original|earlier) (?!conversation|chat|discussion|session|\w*ly\b)"
+    r"(?<!how old )(?<!year old )(?<!year-old )\w+|before(?: that| this| then| it)?\W*$"
+    r"|before (?:we|i|the|it) (?:mov|switch|chang|migrat))"
+)
 _EVENT = re.compile(
     r"\b(?:(?P<before>before|prior to|until)|after|since) "
     r"(?P<event>(?:the|our|my|we|i) [^,.?!;\n]+)"
@@ -38,6 +44,7 @@ class Asking:
     of_assistant: bool  # it wants what an assistant said
     of_self: bool  # it is about whoever asks
     looks_back: bool  # it asks for something known, and sets no task
+    of_past: bool  # it wants what held before
     literals: tuple[str, ...]  # wordings that it wants as they are
     event: str | None  # as in "before the migration"
     before_event: bool
@@ -54,6 +61,7 @@ def read_asking(cue: str) -> Asking:
         of_assistant=of_assistant,
         of_self=not of_assistant and bool(_OF_SELF.search(lowered)),
         looks_back=of_assistant or bool(_LOOKS_BACK.search(lowered)),
+        of_past=bool(_OF_PAST.search(lowered)),
         literals=tuple(dict.fromkeys(quoted + _COMPOUND.findall(cue) + _CODE.findall(cue)))[
             :_MOST_LITERALS
         ],

@@ -10,7 +10,7 @@ _Reader = Callable[[re.Match[str], date], Days | None]
 
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(_MONTHS.split(), 1)}
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _COUNTS = {"a": 1, "an": 1, "a couple of": 2, "a few": 3, "few": 3, "several": 4} | {
     word: number
     for number, word in enumerate(
@@ -130,7 +130,7 @@ def _calendar_unit(match: re.Match[str], today: date) -> Days:
 
 
 def _weekday(match: re.Match[str], today: date) -> Days:
-    day = today - timedelta((today.weekday() - _WEEKDAYS.index(match["name"])) % 7 or 7)
+    day = today - timedelta((today.weekday() - WEEKDAYS.index(match["name"])) % 7 or 7)
     return day, day
 
 
@@ -154,7 +154,7 @@ _PHRASES: tuple[tuple[str, _Reader], ...] = (
         _past,
     ),
     (r"(?P<which>this|last|previous|past) (?P<unit>weekend|week|month|year)", _calendar_unit),
-    (rf"(?:last|on|past|since) (?P<name>{'|'.join(_WEEKDAYS)})", _weekday),
+    (rf"(?:last|on|past|since) (?P<name>{'|'.join(WEEKDAYS)})", _weekday),
 )
 _READERS = [(re.compile(rf"\b(?:{phrase})\b", re.IGNORECASE), read) for phrase, read in _PHRASES]
 _ANY_PHRASE = re.compile(  # spares most cues the readers

@@ -3,6 +3,7 @@
 import re
 import threading
 import unicodedata
+import zlib
 from functools import lru_cache
 
 import Stemmer
@@ -48,6 +49,16 @@ def terms(text: str) -> list[str]:
 def words(text: str) -> list[str]:
     """Return a text's words as they were written."""
     return _WORD.findall(unicodedata.normalize("NFKC", text))
+
+
+def wording(text: str) -> str:
+    """Return a text without what makes no difference to it: case, spacing and a final stop."""
+    return " ".join(text.casefold().split()).rstrip(".!")
+
+
+def wording_digest(text: str) -> int:
+    """Return a number that texts of one wording share, and few others."""
+    return zlib.crc32(wording(text).encode())
 
 
 def telling_terms(text: str) -> list[str]:

@@ -13,6 +13,10 @@ _TIME = re.compile(
     r"|april|june|july|august|(?:sept|nov|dec)ember|october"
     r"|last (?:mon|tues|wed|thu|fri|sat|sun))\b"
 )
+_RELATIVE_DAY = re.compile(
+    r"\b(?:yesterday|today|tonight|tomorrow|ago|just|again"
+    r"|(?:last|next|this) (?:night|morning|week))"
+)
 # A capital within a sentence that is not someone being addressed, a number, or an identifier.
 _PARTICULAR = re.compile(r"(?<=[a-z] )[A-Z][A-Za-z]+\b(?![!,])|\d+|[a-z][_/][a-z]")
 
@@ -25,6 +29,11 @@ class Traits(NamedTuple):
     second_person: float
     time: float  # whether it says when
     particulars: float  # names, numbers and identifiers
+
+
+def tells_of_a_day(text: str) -> bool:
+    """Tell whether a text's meaning depends on the day on which it is said."""
+    return _RELATIVE_DAY.search(text.lower()) is not None
 
 
 def traits(passage: str) -> Traits:

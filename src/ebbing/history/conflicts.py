@@ -1,0 +1,64 @@
+"""Conflicts that await the user, and settling them."""
+
+from ebbing.core.errors import InputError, NotFoundError
+from ebbing.core.knowledge import Conflict
+from ebbing.core.records import Record
+from ebbing.engine.context import Context
+from ebbing.engine.identity import find_project, is_in_a_project
+from ebbing.intake.revising import retire
+from ebbing.store.database import Connection, rows
+from ebbing.store.fetching import fetch_ids, read_record
+from ebbing.store.vocabulary import COMPATIBLE
+
+_OPEN = """SELECT c.source, source_start, source_stop, target, start, stop
+           FROM open_conflicts c JOIN records r ON r.id = target WHERE user = ? ORDER BY c.row"""
+
+
+def open_conflicts(connection: Connection, user: str) -> list[Conflict]:
+    """Return all of a user's, oldest first."""
+    links = rows(connection, _OPEN, user)
+    found = fetch_ids(connection, user, (each for link in links for each in link[::3]))
+    conflicts = []
+    for link in links:
+        sides = [
+            (found[side], (start or 0, stop or len(found[side].text)))
+            for side, start, stop in (link[3:], link[:3])
+        ]
+        (earlier, first), (later, second) = sorted(sides, key=lambda side: side[0].at)
+        if earlier.state == later.state == "stored":
+            conflicts.append(
+                Conflict(earlier=earlier, later=later, earlier_span=first, later_span=second)
+            )
+    return conflicts
+
+
+def listing(context: Context) -> list[Conflict]:
+    """Return those that the caller's project sees; outside any project, all."""
+    with context.read() as (connection, projects):
+        found = open_conflicts(connection, context.caller.user)
+        seen = {None, projects.name(find_project(projects, context.caller))}
+    if not is_in_a_project(context.caller):
+        return found
+    return [each for each in found if {each.earlier.project, each.later.project} <= seen]
+
+
+def settle(context: Context, keep: str, *, both: bool) -> Record:
+    """End a record's conflicts: it replaces what it was at odds with, or all of them hold."""
+    user = context.caller.user
+    with context.change("settle") as change:
+        connection = change.connection
+        record = read_record(connection, user, keep)
+        own = [link for link in rows(connection, _OPEN, user) if record.id in link[::3]]
+        if not own:
+            raise NotFoundError(f"The record {keep} is in no conflict. `ebbing review` lists them.")
+        if record.kind == "directive" and context.caller.trust != "user":
+            raise InputError("Only the user may settle that. Ask them to.")
+        for link in own:
+            kept, other = (link[:3], link[3:]) if link[0] == record.id else (link[3:], link[:3])
+            if both:
+                change.link(link[0], COMPATIBLE, link[3])
+            else:
+                retire(
+                    change, record.id, kept[1:], read_record(connection, user, other[0]), other[1:]
+                )
+        return read_record(connection, user, record.id)

@@ -1,0 +1,140 @@
+"""Standing orders. Only the user's own words make one; any other waits for their approval."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ebbing.core import problems
+from ebbing.core.errors import InputError, NotFoundError
+from ebbing.core.ids import derived_id
+from ebbing.core.records import Draft, Record
+from ebbing.engine.context import Context
+from ebbing.engine.identity import scopes_seen
+from ebbing.intake import notes
+from ebbing.store import named, records
+from ebbing.store.changes import Change
+from ebbing.store.database import Connection
+from ebbing.store.fetching import read_record
+from ebbing.store.projects import Projects
+from ebbing.store.vocabulary import APPROVED, EVIDENCE, REMOVED
+from ebbing.text.shield import tries_to_instruct
+from ebbing.text.terms import wording
+
+KIND = "directive"
+_MOST, _LONGEST = 10, 200
+_SAID = re.compile(r"\s*(standing|remove) directive:\s*(\S.*)", re.IGNORECASE)
+
+
+def add(context: Context, text: str, *, everywhere: bool) -> Record:
+    """Store a directive: in force if the user gives it, else pending."""
+    new = notes.draft(context, text.strip(), everywhere=everywhere, kind=KIND)
+    return _add(context, new, approved=context.caller.trust == "user")
+
+
+def _add(context: Context, new: Draft, *, approved: bool, turn: str | None = None) -> Record:
+    _check_text(new.text)
+    with context.read() as (connection, projects):
+        held = named.of_kind(connection, new.user, KIND, _scopes(projects, new.project))
+    for same in (each for each in held if wording(each.text) == wording(new.text)):
+        return approve(context, same.id) if approved else same
+
+    def finish(change: Change) -> None:
+        if turn:
+            change.link(new.id, EVIDENCE, turn)
+        if approved:
+            _put_in_force(change, new.id)
+
+    return notes.save(context, KIND, new, then=finish)
+
+
+def _check_text(text: str) -> None:
+    if len(text) > _LONGEST:
+        raise InputError(
+            f"A directive has at most {_LONGEST} characters. Shorten it, or use a skill."
+        )
+    if tries_to_instruct(text):
+        raise InputError(
+            "That tries to override an assistant's instructions. Say what to do instead."
+        )
+
+
+def _scopes(projects: Projects, project: str | None) -> list[str | None]:
+    return [None, *(projects.members(project) if project else ())]
+
+
+def _put_in_force(change: Change, record_id: str) -> None:
+    check_room(
+        change.connection, change.caller.user, records.scope_of(change.connection, record_id)
+    )
+    change.mark(record_id, APPROVED, True)
+
+
+def check_room(connection: Connection, user: str, project: str | None) -> None:
+    """Refuse one more directive here if any conversation would then get too many."""
+    scopes = _scopes(Projects.load(connection, user), project) if project else None
+    found = [each for each in named.of_kind(connection, user, KIND, scopes) if not each.pending]
+    for name in {each.project for each in found}:
+        if sum(each.project in (None, name) for each in found) >= _MOST:
+            raise InputError(
+                f"There are {_MOST} directives already. End one with `ebbing directive remove`."
+            )
+
+
+def approve(context: Context, record_id: str) -> Record:
+    """Put a pending directive in force."""
+    with context.change("approve") as change:
+        record = _find(change, record_id)
+        if record.pending:
+            _check_text(record.text)
+            _put_in_force(change, record.id)
+        return _find(change, record.id)
+
+
+def remove(context: Context, record_id: str) -> Record:
+    """End a directive, or turn down a pending one."""
+    with context.change("remove") as change:
+        record = _find(change, record_id)
+        change.mark(record.id, REMOVED, True)
+        return replace(record, state="hidden")
+
+
+def _find(change: Change, record_id: str) -> Record:
+    record = read_record(change.connection, change.caller.user, record_id)
+    if record.kind != KIND or record.state != "stored":
+        raise NotFoundError(f"No directive has the id {record_id}. `ebbing directive` lists them.")
+    return record
+
+
+def listing(context: Context) -> list[Record]:
+    """Return the caller's directives, pending ones too, oldest first."""
+    with context.read() as (connection, projects):
+        scopes = scopes_seen(projects, context.caller)
+        return named.of_kind(connection, context.caller.user, KIND, scopes)
+
+
+def in_force(context: Context) -> list[Record]:
+    """Return those that open a conversation."""
+    found = listing(context) if context.settings.directives else []
+    return [each for each in found if not (each.pending or each.flagged or each.muted)][:_MOST]
+
+
+def heed(context: Context, turns: Sequence[Record], *, imported: bool) -> None:
+    """Act on new turns that begin "standing directive:" or "remove directive:"."""
+    for turn in turns:
+        if turn.role != "user" or not (said := _SAID.match(turn.text)):
+            continue
+        is_own = turn.trust == "user" and not imported
+        try:
+            if said[1].lower() == "standing":
+                _add(context, _spoken(context, turn, said[2]), approved=is_own, turn=turn.id)
+            elif is_own:
+                remove(context, said[2].split()[0].rstrip("."))
+        except (InputError, NotFoundError) as error:
+            problems.report(context.engine.home, KIND, f"A directive was not taken up. {error}")
+        else:
+            problems.clear(context.engine.home, KIND)
+
+
+def _spoken(context: Context, turn: Record, text: str) -> Draft:
+    own = derived_id(KIND, turn.id)
+    return notes.draft(context, text.strip(), id=own, kind=KIND, at=turn.at, speaker=turn.speaker)

@@ -1,0 +1,1 @@
+"""What Ebbing does while the machine is idle, one file a step."""

@@ -1,0 +1,39 @@
+"""The records that a step has not read yet."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from ebbing.core.arrays import Mask
+from ebbing.engine.context import Context
+from ebbing.store import cursors
+from ebbing.store.database import MAIN
+from ebbing.store.snapshot import Snapshot
+
+Advance = Callable[[int, int], None]  # how many are done, and of how many
+_BATCH = 32
+
+
+def unread(
+    context: Context, step: str, wanted: Callable[[Snapshot], Mask], advance: Advance
+) -> Iterator[list[int]]:
+    """Yield batches of rows. One counts as read once the next is asked for.
+
+    A record that is hidden now waits for a later sleep, as its branch may yet be merged.
+    """
+    database, user = context.engine.database, context.caller.user
+    with context.read_indexed() as (connection, snapshot):
+        source = ("sleep", step, user, connection.branch)
+    state = cursors.load(database, *source) or cursors.load(database, "sleep", step, user, MAIN)
+    last = state.get("row", 0)
+    is_unread = (snapshot.row > last) | np.isin(snapshot.row, state.get("waiting", []))
+    is_unread &= wanted(snapshot)
+    hidden = snapshot.standing.hidden
+    waiting = set(snapshot.row[hidden[is_unread[hidden]]].tolist())
+    rows = [row for row in snapshot.row[is_unread].tolist() if row not in waiting]
+    for start in range(0, len(rows), _BATCH):
+        yield (batch := rows[start : start + _BATCH])
+        late = [row for row in rows[start + _BATCH :] if row <= last] if batch[-1] <= last else []
+        state = {"row": max(last, batch[-1]), "waiting": [*waiting, *late]}
+        cursors.save(database, state, *source)
+        advance(start + len(batch), len(rows))

@@ -1,0 +1,158 @@
+"""Pairs of statements that may be about the same thing, and so are worth the entailment model."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ebbing.core.arrays import Floats, Mask
+from ebbing.core.records import Record
+from ebbing.encoders.embedder import Embedder
+from ebbing.sleep import probes
+from ebbing.store import records
+from ebbing.store.database import Connection
+from ebbing.store.fetching import fetch
+from ebbing.store.postings import encode
+from ebbing.store.snapshot import Snapshot
+from ebbing.text.chunks import Span
+from ebbing.text.statements import statements
+from ebbing.text.terms import telling_terms
+
+KINDS = ("turn", "note", "fact")  # those that state how things are
+_PARTS_TRIED, _MOST_STATEMENTS = 8, 30
+_SHORT_TEXT = 200  # characters; up to here, a change is read with all of its message
+_WORDS_WEIGHT = 0.3
+_OF_ONESELF = re.compile(r"\b(?:i|my|me)\b", re.IGNORECASE)
+_VECTORS_KEPT = 20_000
+
+
+@dataclass(frozen=True)
+class Statement:
+    """One sentence of a record."""
+
+    record: Record
+    span: Span
+
+    @cached_property
+    def text(self) -> str:
+        """Its words."""
+        return self.record.text[slice(*self.span)]
+
+    @property
+    def in_context(self) -> str:
+        """With its neighbours, if the record is short: "About the budget. It's 55k."."""
+        return self.record.text if len(self.record.text) <= _SHORT_TEXT else self.text
+
+    @cached_property
+    def is_of_oneself(self) -> bool:
+        """Whether it is about whoever says it."""
+        return _OF_ONESELF.search(self.text) is not None
+
+    @property
+    def is_an_assistants(self) -> bool:
+        """Whether an assistant said it in passing, and not as a note."""
+        return self.record.kind == "turn" and self.record.role != "user"
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """Two statements in the order of their saying, and the odds that they bear on each other."""
+
+    earlier: Statement
+    later: Statement
+    odds: float
+
+
+class Pairing:
+    """Finds pairs, and keeps the vectors of the sentences that it has met."""
+
+    def __init__(self, embedder: Embedder) -> None:
+        self._embedder, self._vectors = embedder, dict[str, Floats]()
+
+    def vectors(self, said: Sequence[Statement]) -> Floats:
+        """Return a unit vector for each."""
+        if len(self._vectors) > _VECTORS_KEPT:
+            self._vectors.clear()
+        new = list({each.text for each in said} - self._vectors.keys())
+        self._vectors.update(zip(new, self._embedder.embed(new), strict=True))
+        return np.array([self._vectors[each.text] for each in said], np.float32)
+
+    def pairs(
+        self, connection: Connection, snapshot: Snapshot, rows: Sequence[int]
+    ) -> list[list[Pair]]:
+        """Return, for each statement in these records, its likeliest partners first."""
+        places = snapshot.places(rows).tolist()
+        found = fetch(connection, snapshot.projects, snapshot.row[places].tolist())
+        own = [
+            (place, Statement(record, span))
+            for place, record in zip(places, found, strict=True)
+            if not record.flagged and record.state == "stored"
+            for span in statements(record.text)[:_MOST_STATEMENTS]
+        ]
+        self.vectors([said for _, said in own])
+        usable = snapshot.labels["kind"].among(KINDS)
+        usable[snapshot.standing.hidden] = False
+        near = [list(self._near(connection, snapshot, usable, *each)) for each in own]
+        self.vectors([other for others in near for other in others])
+        return [self._likeliest(said, others) for (_, said), others in zip(own, near, strict=True)]
+
+    def _near(
+        self, connection: Connection, snapshot: Snapshot, usable: Mask, place: int, said: Statement
+    ) -> Iterator[Statement]:
+        """Each pair is met once: from the side written last, unless that is an assistant's."""
+        parts = snapshot.parts
+        is_reply = snapshot.labels["role"].among(["assistant"])
+        wanted = usable & (np.arange(len(snapshot)) < place)
+        wanted |= usable & is_reply & (snapshot.at < snapshot.at[place])
+        wanted &= (snapshot.standing.valid_to > snapshot.at[place]) & _in_reach(
+            snapshot, place, said
+        )
+        scores = parts.cosines(self.vectors([said])[0])
+        postings = list(parts.postings.find(encode(telling_terms(said.text)[:20])))
+        rarities = [np.log((len(scores) + 20) / (len(found) + 0.5)) for found, _ in postings]
+        for (found, _), rarity in zip(postings, rarities, strict=True):
+            scores[found] += _WORDS_WEIGHT * rarity / sum(rarities)
+        scores[~wanted[parts.owner]] = -1
+        best = np.argpartition(-scores, min(_PARTS_TRIED, len(scores) - 1))[:_PARTS_TRIED]
+        best = best[scores[best] > 0.1]
+        owners = fetch(connection, snapshot.projects, snapshot.row[parts.owner[best]].tolist())
+        for part, record in zip(parts.row[best].tolist(), owners, strict=True):
+            start, stop = records.span_of(connection, part) or (0, 0)
+            if record.state == "stored" and not record.flagged:
+                spans = statements(record.text)
+                yield from (Statement(record, span) for span in spans if start <= span[0] < stop)
+
+    def _likeliest(self, said: Statement, others: Sequence[Statement]) -> list[Pair]:
+        ordered = [
+            (other, said) if other.record.at <= said.record.at else (said, other)
+            for other in others
+        ]
+        if not (ordered := [pair for pair in ordered if _may_bear(*pair)]):
+            return []
+        earlier, later = (self.vectors(side) for side in zip(*ordered, strict=True))
+        odds = probes.related(earlier, later, [(a.text, b.text) for a, b in ordered]).tolist()
+        found = [Pair(*pair, own) for pair, own in zip(ordered, odds, strict=True)]
+        return sorted(found, key=lambda pair: -pair.odds)
+
+
+def _in_reach(snapshot: Snapshot, place: int, said: Statement) -> Mask:
+    """Its own project and the global records. A global one about oneself reaches every project."""
+    projects = snapshot.labels["project"]
+    if said.record.project is None:
+        return projects.among([None]) | said.is_of_oneself
+    own = next(id for id, code in projects.values.items() if code == projects.codes[place])
+    return projects.among([None, *snapshot.projects.members(own or "")])
+
+
+def _may_bear(earlier: Statement, later: Statement) -> bool:
+    """An assistant's guess changes nothing, and one person's "I" is not another's."""
+    if later.is_an_assistants:
+        return False
+    if any(each.span[0] <= earlier.span[0] < each.span[1] for each in earlier.record.outdated):
+        return False
+    if earlier.is_an_assistants:
+        return not earlier.is_of_oneself
+    one, other = earlier.record.speaker, later.record.speaker
+    return not (one and other and one != other and earlier.is_of_oneself and later.is_of_oneself)

@@ -1,0 +1,42 @@
+"""The sentences of a text that assert something, and so can be replaced or contradicted."""
+
+import re
+
+from ebbing.text.chunks import Span
+from ebbing.text.terms import count_telling, terms
+
+_CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_BOUNDARY = re.compile(
+    r"(?<!\b[A-Z]\.)(?<!\b(?:Dr|Mr|Ms|St|vs)\.)(?<!\b(?:Mrs|e\.g|i\.e)\.)"
+    r"(?<=[.!?])[\"'”)]?\s+|\s*\n\s*|(?<=[\u3002\uff01\uff1f])"
+)
+_LONGEST = 400  # characters; beyond it, a line is a paste
+_FEWEST_ALONE = 3  # telling terms
+
+
+def sentences(text: str) -> list[Span]:
+    """Return the spans of a text's sentences, outside its blocks of code."""
+    prose = _CODE.sub(lambda match: "\n" * len(match[0]), text)
+    edges = [0, *(edge for match in _BOUNDARY.finditer(prose) for edge in match.span()), len(text)]
+    return [(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b]
+
+
+def is_question(sentence: str) -> bool:
+    """Tell whether a sentence ends as a question does."""
+    return sentence.rstrip("\"'”) !").endswith(("?", "\uff1f"))
+
+
+def statements(text: str) -> list[Span]:
+    """Return the sentences that are no questions and have words of their own.
+
+    "Thanks, Mel!" among other sentences is none; "I smoke." by itself is one.
+    """
+    spans = sentences(text)
+    fewest = 1 if len(spans) <= 2 else _FEWEST_ALONE - 1
+    return [
+        (start, stop)
+        for start, stop in spans
+        if stop - start <= _LONGEST
+        and not is_question(text[start:stop])
+        and count_telling(terms(text[start:stop])) >= fewest
+    ]
