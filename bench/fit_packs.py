@@ -19,7 +19,9 @@ from ebbing.recall import fitness, packs
 from ebbing.recall.retrieve import reading
 from ebbing.recall.scope import Scope
 
-SILENT = 0.95  # the share of unrelated prompts that the threshold is set to keep silent on
+# The share of unrelated prompts that the threshold is set to keep silent on, in a small store and
+# in a large one. In a small one the right memory stands out, so strictness costs little.
+SILENT = {"8 memories": 0.99, "among": 0.95}
 FOR = {
     "similarity",
     "similarity_throughout",
@@ -101,7 +103,7 @@ def examples(
                 continue
             rows = reader.snapshot.row[pooled[0].found.places].tolist() if pooled else []
             values = np.stack([fitness.SIGNS[n](pooled[0]) if pooled else [] for n in names], 1)
-            weight = 0.3 if question["type"] == "not stored" else 1
+            weight = 0.3 if question["type"] == "not stored" and len(keys) > 50 else 1
             yield Example(name, case, question, [keys[ids[row]] for row in rows], values, weight)
 
 
@@ -111,9 +113,12 @@ def calibrated(found: Sequence[Example], names: Sequence[str]) -> np.ndarray:
         name: (AT_LEAST.get(name, 0 if name in FOR else None), AT_MOST.get(name)) for name in names
     }
     weights = fit([each for each in found if each.keys], bounds, or_nothing=True, penalty=0.02)
-    unrelated = [each for each in found if each.question["type"] == "unrelated"]
-    best = [(each.values @ weights).max(initial=-99) for each in unrelated]
-    weights[names.index("threshold")] -= np.quantile(best, SILENT)
+    size, sizes, shifts = names.index("store_size"), [], []
+    for source, share in SILENT.items():
+        own = [e for e in found if e.question["type"] == "unrelated" and source in e.source]
+        shifts.append(np.quantile([(e.values @ weights).max(initial=-99) for e in own], share))
+        sizes.append(np.mean([each.values[0, size] for each in own if each.keys]))
+    weights[[size, names.index("threshold")]] -= np.polyfit(sizes, shifts, 1)
     return weights
 
 

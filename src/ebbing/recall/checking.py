@@ -119,7 +119,7 @@ def _decide(
         ending = [
             each
             for each, relation in zip(later, relations, strict=True)
-            if relation.replaces > (_REPLACES if each in opposed else 0.9)
+            if relation.replaces > (_REPLACES if each in opposed else 0.72)
         ][:1]
     if best.successor or ending:
         return "outdated", [each.evidence("replaces") for each in ending] + support

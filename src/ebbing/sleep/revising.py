@@ -25,7 +25,7 @@ from ebbing.text.statements import statements
 from ebbing.text.terms import count_telling, terms, wording
 from ebbing.text.traits import tells_of_a_day
 
-REPLACES, OPPOSES, _SAME = 0.9, 0.8, 0.9  # the least chances that are acted on
+REPLACES, OPPOSES, _SAME = 0.72, 0.55, 0.85  # the least chances that are acted on
 _AT_A_TIME = 2  # partners of one statement; it gets more for as long as they bear on it
 _CLAUSE_END = re.compile(r";\s+|,? (?:and|but|while|whereas) ")
 _DOUBTFUL = ("estimate", "hypothesis", "opinion")
