@@ -132,11 +132,11 @@ def main() -> None:
     model = Adapted(load_file(folder / files.ENTAILMENT_MODEL.graph))
     tokenizer = Tokenizer.from_file(str(folder / files.ENTAILMENT_MODEL.tokenizer)).compile()
     written = pairs.changes() + pairs.claims() + pairs.announced()[::3]
-    written += pairs.strangers(pairs.changes(), 700, arguments.work)
     chat = list(pairs.chat(data.read_cases(arguments.data / "longmemeval")[20:28], arguments.work))
     optimizer = torch.optim.AdamW(model.fitted.values(), lr=_RATE, weight_decay=0.01)
     for epoch in range(_EPOCHS):
-        fitted = [pair for pair in written + random.sample(chat, 600) if not is_left_out(pair)]
+        drawn = random.sample(chat, 500) + pairs.strangers(pairs.changes(), 3_500, arguments.work)
+        fitted = [pair for pair in written + drawn if not is_left_out(pair)]
         fitted = [pairs.as_typed(pair) for pair in fitted]
         for step, (own, ids) in enumerate(batches(fitted, tokenizer)):
             done = (epoch + step * _BATCH / len(fitted)) / _EPOCHS
@@ -145,7 +145,7 @@ def main() -> None:
             _loss(own, model.logits(ids, 0.1)).backward()
             torch.nn.utils.clip_grad_norm_(model.fitted.values(), 1)
             optimizer.step()
-        report(model, [pair for pair in written + chat if is_left_out(pair)], tokenizer)
+        report(model, [pair for pair in written + drawn if is_left_out(pair)], tokenizer)
         arrays = {name: each.detach().half().numpy() for name, each in model.fitted.items()}
         np.savez_compressed(ADAPTER, **arrays)
 

@@ -78,12 +78,13 @@ def preferences() -> dict[str, bool]:
 
 
 def strangers(pairs: Sequence[Pair], count: int, work: Path) -> list[Pair]:
-    """Join a later statement to the nearest first one that is clearly on another subject."""
-    chosen, firsts = random.Random(0).sample(pairs, count), embed(work, [p.first for p in pairs])
-    closeness = embed(work, [pair.later for pair in chosen]) @ firsts.T
-    closeness[embed(work, [pair.first for pair in chosen]) @ firsts.T > 0.4] = -1
+    """Join news of a change to one of the nearest first statements on clearly other subjects."""
+    chosen = random.sample([pair for pair in pairs if pair.right != KEEPS], count)
+    firsts = list(dict.fromkeys(pair.first for pair in pairs))
+    closeness = embed(work, [pair.later for pair in chosen]) @ embed(work, firsts).T
+    closeness[embed(work, [pair.first for pair in chosen]) @ embed(work, firsts).T > 0.38] = -1
     return [
-        Pair(pairs[row.argmax()].first, pair.later, KEEPS, "strangers")
+        Pair(firsts[np.argsort(-row)[random.randrange(12)]], pair.later, KEEPS, "strangers")
         for pair, row in zip(chosen, closeness, strict=True)
     ]
 

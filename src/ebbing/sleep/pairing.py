@@ -17,12 +17,14 @@ from ebbing.store.fetching import fetch
 from ebbing.store.postings import encode
 from ebbing.store.snapshot import Snapshot
 from ebbing.text.chunks import Span
-from ebbing.text.statements import statements
+from ebbing.text.statements import is_prose, statements
 from ebbing.text.terms import telling_terms
+from ebbing.text.traits import traits
 
 KINDS = ("turn", "note", "fact")  # those that state how things are
 _PARTS_TRIED, _MOST_STATEMENTS = 8, 30
 _SHORT_TEXT = 200  # characters; up to here, a change is read with all of its message
+_LONGEST_TYPED, _MOST_LINES = 1_000, 10
 _WORDS_WEIGHT = 0.3
 _OF_ONESELF = re.compile(r"\b(?:i|my|me)\b", re.IGNORECASE)
 _VECTORS_KEPT = 20_000
@@ -58,11 +60,11 @@ class Statement:
 
 @dataclass(frozen=True, slots=True)
 class Pair:
-    """Two statements in the order of their saying, and the odds that they bear on each other."""
+    """Two statements in the order of their saying, and how surely they share a subject."""
 
     earlier: Statement
     later: Statement
-    odds: float
+    closeness: float
 
 
 class Pairing:
@@ -89,7 +91,7 @@ class Pairing:
             (place, Statement(record, span))
             for place, record in zip(places, found, strict=True)
             if not record.flagged and record.state == "stored"
-            for span in statements(record.text)[:_MOST_STATEMENTS]
+            for span in _own_statements(record)[:_MOST_STATEMENTS]
         ]
         self.vectors([said for _, said in own])
         usable = snapshot.labels["kind"].among(KINDS)
@@ -121,7 +123,7 @@ class Pairing:
         for part, record in zip(parts.row[best].tolist(), owners, strict=True):
             start, stop = records.span_of(connection, part) or (0, 0)
             if record.state == "stored" and not record.flagged:
-                spans = statements(record.text)
+                spans = _own_statements(record)
                 yield from (Statement(record, span) for span in spans if start <= span[0] < stop)
 
     def _likeliest(self, said: Statement, others: Sequence[Statement]) -> list[Pair]:
@@ -132,9 +134,23 @@ class Pairing:
         if not (ordered := [pair for pair in ordered if _may_bear(*pair)]):
             return []
         earlier, later = (self.vectors(side) for side in zip(*ordered, strict=True))
-        odds = probes.related(earlier, later, [(a.text, b.text) for a, b in ordered]).tolist()
-        found = [Pair(*pair, own) for pair, own in zip(ordered, odds, strict=True)]
-        return sorted(found, key=lambda pair: -pair.odds)
+        near = probes.same_subject(earlier, later, [(a.text, b.text) for a, b in ordered]).tolist()
+        found = [Pair(*pair, own) for pair, own in zip(ordered, near, strict=True)]
+        return sorted(found, key=lambda pair: -pair.closeness)
+
+
+def _own_statements(record: Record) -> list[Span]:
+    """Of a paste, only what is said in the first person. Outside work, a long reply is advice."""
+    text, spans = record.text, statements(record.text)
+    if record.kind != "turn":
+        return spans
+    if "\n" in text:
+        spans = [span for span in spans if is_prose(text[slice(*span)])]
+    if len(text) <= _LONGEST_TYPED and text.count("\n") < _MOST_LINES:
+        return spans
+    if record.role != "user":
+        return spans if record.project or record.tools else []
+    return [span for span in spans if traits(text[slice(*span)]).first_person]
 
 
 def _in_reach(snapshot: Snapshot, place: int, said: Statement) -> Mask:

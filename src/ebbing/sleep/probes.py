@@ -1,4 +1,4 @@
-"""Two quick readings of statements' vectors. `bench/fit_sleep.py` fits them."""
+"""Two quick readings of statements' vectors. `bench/fit_preference.py` fits the second."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -10,34 +10,23 @@ from ebbing.core.arrays import Floats
 from ebbing.recall.association import lasting
 from ebbing.text.terms import telling_terms
 
-FILE = Path(__file__).parent / "probes.npz"
+FILE = Path(__file__).parent / "preference.npy"
 
 
 @cache
-def _fitted() -> dict[str, Floats]:
-    with np.load(FILE) as data:
-        return {name: data[name].astype(np.float32) for name in data}
+def _preference() -> Floats:
+    return np.asarray(np.load(FILE), np.float32)
 
 
-def _read(name: str, values: Floats) -> Floats:
-    weights = _fitted()[name]
-    return np.asarray(values @ weights[:-1] + weights[-1], np.float32)
-
-
-def pair_values(earlier: Floats, later: Floats, texts: Sequence[tuple[str, str]]) -> Floats:
-    """Return what `related` weighs. Shape: (pairs, values)."""
+def same_subject(earlier: Floats, later: Floats, texts: Sequence[tuple[str, str]]) -> Floats:
+    """Return each pair's cosine, raised for shared words and lowered if either is passing chat."""
     sets = [(set(telling_terms(one)), set(telling_terms(other))) for one, other in texts]
     shared = [len(one & other) / max(min(len(one), len(other)), 1) for one, other in sets]
+    passing = np.minimum(lasting(earlier), lasting(later)).clip(-4)
     cosine = np.einsum("ij,ij->i", earlier, later)
-    signs = [10 * cosine, 5 * np.array(shared), lasting(earlier).clip(-4), lasting(later).clip(-4)]
-    return np.column_stack([*signs, earlier, later]).astype(np.float32)
-
-
-def related(earlier: Floats, later: Floats, texts: Sequence[tuple[str, str]]) -> Floats:
-    """Return, above 0, that a pair is worth the entailment model, which is far slower."""
-    return _read("related", pair_values(earlier, later, texts))
+    return np.asarray(cosine + 0.3 * np.array(shared) + 0.08 * passing, np.float32)
 
 
 def general(vectors: Floats) -> Floats:
     """Return, above 0, that a sentence holds of its speaker whatever the project."""
-    return _read("general", vectors)
+    return np.asarray(vectors @ _preference()[:-1] + _preference()[-1], np.float32)

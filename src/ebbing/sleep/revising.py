@@ -26,6 +26,7 @@ from ebbing.text.terms import count_telling, terms, wording
 from ebbing.text.traits import tells_of_a_day
 
 REPLACES, OPPOSES, _SAME = 0.72, 0.55, 0.85  # the least chances that are acted on
+_NEAR = 0.3  # the least closeness of a pair that is judged
 _AT_A_TIME = 2  # partners of one statement; it gets more for as long as they bear on it
 _CLAUSE_END = re.compile(r";\s+|,? (?:and|but|while|whereas) ")
 _DOUBTFUL = ("estimate", "hypothesis", "opinion")
@@ -41,7 +42,7 @@ def revise(context: Context, advance: Advance) -> Counter[str]:
         pairing = pairing or Pairing(embedder)
         with context.read_indexed() as (connection, snapshot):
             queues = pairing.pairs(connection, snapshot, rows)
-        queues = [[pair for pair in queue if pair.odds > 0] for queue in queues]
+        queues = [[pair for pair in queue if pair.closeness > _NEAR] for queue in queues]
         while queues := [queue for queue in queues if queue]:
             if (judge := context.judge()) is None:
                 raise ModelError("no judge")

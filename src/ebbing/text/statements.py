@@ -26,6 +26,13 @@ def is_question(sentence: str) -> bool:
     return sentence.rstrip("\"'”) !").endswith(("?", "\uff1f"))
 
 
+def is_prose(sentence: str) -> bool:
+    """Tell whether a line is mostly plain words, unlike code, a log or a table."""
+    pieces = sentence.split()
+    plain = sum(piece.strip(".,:!\"'").replace("'", "").isalpha() for piece in pieces)
+    return 2 * plain >= len(pieces) and not sentence.endswith(("{", "}", ";", "(", "[", ","))
+
+
 def statements(text: str) -> list[Span]:
     """Return the sentences that are no questions and have words of their own.
 
