@@ -4,13 +4,13 @@ import os
 
 import pytest
 from hypothesis import settings as hypothesis_settings
-from support import Ebbing, make_repository
+from support import BAKING, CYCLING, Ebbing, make_repository
 
 from ebbing import Memory
 from ebbing.client import Daemon
 from ebbing.core.home import Home
 from ebbing.core.settings import Settings
-from ebbing.encoders import entailment, files
+from ebbing.encoders import adapted, causes, entailment, files
 
 hypothesis_settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("quick")
@@ -20,7 +20,8 @@ hypothesis_settings.load_profile("quick")
 def model_cache(tmp_path_factory):
     home = Home(tmp_path_factory.mktemp("fetch"))
     files.fetch(files.EMBEDDING_MODEL, home, Settings())
-    assert entailment.prepare(home, Settings(), download=True)
+    for kind in (entailment.Judge, causes.CauseReader):
+        assert adapted.prepare(kind, home, Settings(), download=True)
     return files.cache_folder(Settings())
 
 
@@ -67,3 +68,11 @@ def ebbing():
 @pytest.fixture
 def repository(tmp_path):
     return make_repository(tmp_path / "shop")
+
+
+@pytest.fixture
+def hobbies(memory):
+    for text in (*BAKING, *CYCLING):
+        memory.remember(text)
+    memory.sleep()
+    return memory

@@ -15,6 +15,23 @@ from ebbing.sources.hosts import HOSTS
 
 OWN_ENVIRONMENT = dict(os.environ)  # the developer's, before any test changes it
 
+BAKING = (
+    "I feed my sourdough starter with rye flour every morning",
+    "My sourdough bread proofs overnight in the fridge",
+    "I bake sourdough loaves in a cast iron pot",
+    "The sourdough dough is at 75 percent hydration",
+    "I score each sourdough loaf with a razor blade",
+    "Whole wheat flour is half of my sourdough bread",
+)
+CYCLING = (
+    "My road bike has a carbon frame",
+    "I oil the bike chain every second week",
+    "The bike tyres run at 80 psi",
+    "I ride my road bike to work on Tuesdays",
+    "The bike has hydraulic disc brakes",
+    "My bike saddle is made of leather",
+)
+
 
 class Ebbing:
     """The `ebbing` command, as a process."""

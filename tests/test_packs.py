@@ -180,7 +180,7 @@ def test_the_last_pack_can_be_seen_and_a_record_muted(ebbing, repository):
 
     shown, result = ebbing("packs"), ebbing.json("packs")
 
-    assert re.search(r"(?s)port 8100.*fit \+.*similarity.*1 of 2 prompts.*Estimated saving", shown)
+    assert re.search(r"(?s)port 8100.*fit \+.*association.*1 of 2 prompts.*Estimated saving", shown)
     assert [item["record"]["id"] for item in result["packs"][0]["items"]] == [record["id"]]
     assert (result["ledger"]["tokens"], result["ledger"]["silent"]) == (-(-len(pack) // 4), 1)
     ebbing("mute", record["id"])

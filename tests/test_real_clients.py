@@ -1,10 +1,13 @@
 """The real Claude Code and Codex, driven by a rig whose model is scripted. See docs/hosts.md."""
 
+import importlib
 import json
 import os
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from support import OWN_ENVIRONMENT, eventually
@@ -75,3 +78,33 @@ def test_a_client_can_call_the_tools_but_not_forget(drive, ebbing, host):
         "recall",
         "forget",
     ]
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini"])
+def test_a_client_serves_as_the_llm_with_no_tools_and_no_capture(
+    ebbing, user_folder, monkeypatch, host
+):
+    monkeypatch.syspath_prepend(RIG)
+    rig = importlib.import_module("run")
+    ebbing("setup", "claude", "codex", "--yes")
+    ebbing("remember", "Staging uses port 8100")
+    ebbing("daemon", "stop")
+    (user_folder / "tmp").mkdir()
+    given = SimpleNamespace(home=user_folder, clients=Path(CLIENTS), prompt="", resume=False)
+    with rig.MockModel(side_reply='{"answer": "On 8100.", "sources": [1]}') as model:
+        launch = rig.CLIENTS[host](given, model.url)
+        config = user_folder / ".codex/config.toml"
+        own = [
+            value
+            for flag, value in pairwise(launch.argv)
+            if flag == "-c" and "features" not in value
+        ]
+        config.write_text("\n".join([*own, config.read_text()]))
+        env = rig.environment(given, model.url) | launch.env | {"EBBING_LLM": host}
+        env |= {"EBBING_LLM_MODEL": "gemini-2.5-flash"} if host == "gemini" else {}
+        answer = ebbing.json("ask", "Which port is staging on?", env=env)
+        ebbing("daemon", "stop")
+    offered = [request.body.get("tools") for request in model.requests if request.main]
+    assert (offered, answer["note"], answer["text"]) == ([], None, "On 8100. [1]")
+    ebbing("import")
+    assert ebbing.texts() == ["Staging uses port 8100"]

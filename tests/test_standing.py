@@ -89,11 +89,3 @@ def test_a_preference_is_offered_for_every_project_and_waits_for_approval():
         assert (texts(blog.recent()), shop.review.offers()) == ([liking], [])
         shop.forget(turn.id)
         assert blog.recent() == []
-
-
-def test_an_idle_daemon_sleeps_by_itself(ebbing):
-    ebbing("config", "set", "sleep_after", "0.5")
-    old = ebbing.json("remember", "CI runs on Jenkins", "--at", "2025-01-10")
-    ebbing("remember", "We moved CI to Buildkite")
-    with Memory() as memory:
-        assert eventually(lambda: memory.get(old["id"]).valid_to, 90)

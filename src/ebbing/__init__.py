@@ -9,9 +9,13 @@ if TYPE_CHECKING:
     from ebbing.api.memory import Memory
     from ebbing.core.errors import EbbingError, InputError, NotFoundError, StoreError
     from ebbing.core.knowledge import Checked, Conflict, Fact, Slept, WorkingState
+    from ebbing.core.learning import Action, Answer, Belief, Topic
     from ebbing.core.records import Forgotten, Hit, RecallResult, Record, Stats, Turn
 
 __all__ = [
+    "Action",
+    "Answer",
+    "Belief",
     "Checked",
     "Conflict",
     "EbbingError",
@@ -26,6 +30,7 @@ __all__ = [
     "Slept",
     "Stats",
     "StoreError",
+    "Topic",
     "Turn",
     "WorkingState",
     "__version__",
@@ -36,7 +41,7 @@ def __getattr__(name: str) -> object:
     # Importing on first use keeps NumPy out of the commands and the MCP server's greeting.
     if name not in __all__:
         raise AttributeError(f"module 'ebbing' has no attribute {name!r}")
-    places = ("core.errors", "core.records", "core.knowledge", "api.memory")
+    places = ("core.errors", "core.records", "core.knowledge", "core.learning", "api.memory")
     modules = (import_module(f"ebbing.{place}") for place in places)
     return next(getattr(module, name) for module in modules if hasattr(module, name))
 

@@ -31,6 +31,10 @@ _USE_THE_MODEL = frozenset(  # by the last word of an operation's name
         "remember",
         "capture",
         "recall",
+        "ask",
+        "complete",
+        "beliefs",
+        "actions",
         "pack",
         "correct",
         "check",
@@ -143,9 +147,9 @@ class Client:
         with suppress(ModelError):
             files.fetch(files.EMBEDDING_MODEL, self.home, in_force)
         if judge_too:
-            from ebbing.encoders import entailment
+            from ebbing.encoders import adapted, entailment
 
-            entailment.prepare(self.home, in_force, download=True)
+            adapted.prepare(entailment.Judge, self.home, in_force, download=True)
         return {settings.variable("model_cache"): str(files.cache_folder(in_force))}
 
     def reach_daemon(self, *, start: bool = False) -> bool:

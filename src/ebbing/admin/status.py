@@ -45,6 +45,7 @@ class Status:
     awaiting_vectors: int = 0
     to_review: int = 0
     last_sleep: datetime | None = None
+    quiet_window: str | None = None
     project: str | None = None
     capturing_here: bool = True
     pauses: list[Pause] = field(default_factory=list)
@@ -79,6 +80,7 @@ def gather(client: Client) -> Status:
 def _read_store(client: Client, status: Status) -> None:
     from ebbing.api.memory import Verbs
     from ebbing.engine.consent import Consent
+    from ebbing.sleep.rhythm import quiet_window
 
     engine = client.engine()
     memory = Verbs(engine, client.caller)
@@ -87,6 +89,8 @@ def _read_store(client: Client, status: Status) -> None:
     status.project, status.pauses = project.name if project else None, memory.pauses.current()
     status.capturing_here = Consent.of(engine.context(client.caller)).refusal(None) is None
     status.last_capture, status.last_sleep = latest.get("capture"), latest.get("sleep")
+    start, end = quiet_window(engine.context(client.caller))
+    status.quiet_window = f"{start:%H:%M} to {end:%H:%M}"
     pending = [each for each in memory.directives.all() if each.pending]
     status.to_review = len([*memory.review.conflicts(), *memory.review.offers(), *pending])
     for host in status.hosts:

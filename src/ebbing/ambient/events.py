@@ -11,6 +11,7 @@ from ebbing.ambient.capturing import capture
 from ebbing.ambient.transcripts import capture_transcript
 from ebbing.core.caller import Caller
 from ebbing.core.errors import InputError
+from ebbing.core.home import Home
 from ebbing.core.records import Turn
 from ebbing.engine.context import Context, Engine
 from ebbing.sources.hosts import host_named
@@ -44,6 +45,11 @@ def read_notice(
         raise InputError(f"{host.title} sent a hook payload that is not JSON. Try upgrading both.")
     event = host.read_event(parsed)
     return Notice(host, event, overrides, at) if event else None
+
+
+def is_own_llm(home: Home, notice: Notice) -> bool:
+    """Tell whether a host's event comes from Ebbing's own use of it as an LLM."""
+    return notice.event.folder == str(home.llm_folder)
 
 
 class Listener:

@@ -4,9 +4,11 @@ from datetime import datetime
 from typing import Literal
 
 from ebbing.core import clock
+from ebbing.core.learning import Question
 from ebbing.core.records import ServedPack
 from ebbing.engine.consent import Consent
 from ebbing.engine.context import Context
+from ebbing.insight import curiosity
 from ebbing.kinds import directives, state
 from ebbing.recall.opening import start_pack
 from ebbing.recall.packs import prompt_pack
@@ -29,13 +31,20 @@ def for_start(context: Context, conversation: str) -> str:
         return ""
     now, orders = clock.now(), directives.in_force(context)
     if context.settings.start_packs:
-        pack = start_pack(
-            context, conversation, now, orders, state.record_for(context, conversation)[0]
-        )
+        working = state.record_for(context, conversation)[0]
+        pack = start_pack(context, conversation, now, orders, working, _unasked(context))
     else:
         pack = fill([], now, tokens=0, directives=orders)
     context.engine.usage.note_began(context.caller.user, conversation)
+    context.note("session_started", conversation=conversation)
     return pack.text and _serve(context, "start", conversation, pack)
+
+
+def _unasked(context: Context) -> list[Question]:
+    """A question is put once a week at most."""
+    since = clock.to_micros(clock.now()) - 7 * clock.DAY
+    found = curiosity.questions(context, 10)
+    return [each for each in found if (context.engine.uses.last(each.id) or 0) < since]
 
 
 def _serve(
@@ -53,4 +62,5 @@ def _serve(
         items=list(pack.items),
     )
     usage.note_pack(caller.user, served)
+    context.engine.uses.note([item.id for item in pack.items], together=moment == "prompt")
     return pack.text

@@ -35,6 +35,7 @@ class Filters(TypedDict, total=False):
     kind: str | None
     tags: Sequence[str]
     all_projects: bool
+    faded: bool
 
 
 def text(value: object, name: str) -> str:
@@ -63,6 +64,13 @@ def labels(values: object, name: str) -> tuple[str, ...]:
     if not isinstance(values, Iterable):
         raise InputError(f"`{name}` must be a list of strings.")
     return tuple(label(value, name) for value in values)
+
+
+def mapping(value: object, name: str, example: str) -> dict[str, str]:
+    """Check names that each have a name as their value."""
+    if not isinstance(value, Mapping):
+        raise InputError(f"`{name}` must be like {example}.")
+    return {label(key, name): label(item, name) for key, item in value.items()}
 
 
 def whole(value: object, name: str, least: int = 1) -> int:
@@ -173,6 +181,7 @@ def scope(filters: Mapping[str, Any], as_of: Moment | None = None) -> Scope:
         kinds=() if filters.get("kind") is None else (label(filters["kind"], "kind"),),
         tags=labels(filters.get("tags", ()), "tags"),
         all_projects=bool(filters.get("all_projects")),
+        faded=bool(filters.get("faded")),
         **checked,
     )
 

@@ -4,6 +4,7 @@ from typing import Generic, Self, TypeVar, overload
 
 from ebbing.api.history import History, Review
 from ebbing.api.kinds import Experiences, Facts, Patterns, Skills
+from ebbing.api.learning import Graph, Profile, Topics
 from ebbing.api.operation import Operations
 from ebbing.api.packs import Packs
 from ebbing.api.pauses import Pauses
@@ -42,3 +43,6 @@ class Groups(Operations):
     intentions = Group(Intentions)
     history = Group(History)
     review = Group(Review)
+    graph = Group(Graph)
+    topics = Group(Topics)
+    profile = Group(Profile)

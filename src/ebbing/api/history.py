@@ -7,10 +7,12 @@ from ebbing.api.operation import Operations, operation
 from ebbing.core.clock import Moment
 from ebbing.core.errors import InputError
 from ebbing.core.knowledge import Conflict, Offer
+from ebbing.core.learning import Question
 from ebbing.core.log import Applied, Diff, Logged, Point
 from ebbing.core.records import Record
-from ebbing.history import branching, conflicts, points
-from ebbing.kinds import scoping
+from ebbing.history import branching, points
+from ebbing.insight import curiosity
+from ebbing.kinds import conflicts, scoping
 
 
 def _point(point: Moment, name: str) -> str:
@@ -88,6 +90,11 @@ class Review(Operations):
     def conflicts(self) -> list[Conflict]:
         """Return the open conflicts, oldest first."""
         return conflicts.listing(self._context())
+
+    @operation("read")
+    def questions(self, *, limit: int = 3) -> list[Question]:
+        """Return the conflicts that are most worth asking about, as questions."""
+        return curiosity.questions(self._context(), check.whole(limit, "limit"))
 
     @operation("write")
     def settle(self, keep: str, *, both: bool = False) -> Record:

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from typing import Any, Self, Unpack
+from typing import Any, Self, Unpack, get_args
 
 from ebbing.ambient.capturing import capture
 from ebbing.ambient.packs import for_prompt
 from ebbing.api import arguments as check
 from ebbing.api.arguments import Filters
 from ebbing.api.groups import Groups
+from ebbing.api.lessons import LessonVerbs
 from ebbing.api.operation import operation
 from ebbing.core import clock, settings
 from ebbing.core.caller import DEFAULT_USER, Caller
@@ -25,15 +26,18 @@ from ebbing.intake.marking import set_marks
 from ebbing.kinds import mirror, scoping
 from ebbing.recall import checking, listing, retrieve
 from ebbing.recall.cue import shortened
+from ebbing.recall.hits import Order, arranged
+from ebbing.recall.leanings import Favour
 from ebbing.sleep import runner
 from ebbing.store import counts, fetching
 from ebbing.store.vocabulary import EXPIRY, MUTE, PIN
 from ebbing.text.scrub import well_formed
+from ebbing.text.zoom import Zoom
 
 _CATCH_UP_BATCHES = 8
 
 
-class Verbs(Groups):
+class Verbs(Groups, LessonVerbs):
     """The operations of a `Memory`, apart from its opening and closing."""
 
     @operation("write")
@@ -85,6 +89,10 @@ class Verbs(Groups):
         tokens: int | None = None,
         min_similarity: float | None = None,
         around: int = 0,
+        recency: float | None = None,
+        favour: Sequence[Favour] = (),
+        zoom: Zoom | None = None,
+        order: Order = "best",
         **filters: Unpack[Filters],
     ) -> RecallResult:
         """Return the records that best match a cue, by meaning and by words.
@@ -97,6 +105,10 @@ class Verbs(Groups):
             tokens: A budget for the hits' texts. By default `recall_tokens`; 0 is none.
             min_similarity: The least cosine. By default `recall_min_similarity`; 0 is none.
             around: How many turns before and after each hit to return with it.
+            recency: How much newness counts, from 0 to 1. By default, as the cue's intent suggests.
+            favour: Any of "mass" (what is weighty), "hubs" and "links" (all of the graph's).
+            zoom: Give each hit an `excerpt`: "orbital", "medium", "detailed" or "full".
+            order: "best" first, or the best at both "ends", where a model attends most.
             **filters: See `Filters`.
         """
         cue, scope = check.text(cue, "cue"), check.scope(filters, as_of)
@@ -109,8 +121,15 @@ class Verbs(Groups):
             tokens=check.whole(usual.recall_tokens if tokens is None else tokens, "tokens", 0),
             min_similarity=check.share(least, "min_similarity"),
             around=check.whole(around, "around", 0),
+            recency=None if recency is None else check.share(recency, "recency"),
+            favour=favour,
         )
-        return retrieve.recall(context, cue, when, scope, wanted)
+        for each in check.labels(favour, "favour"):
+            check.one_of(each, "favour", get_args(Favour))
+        check.one_of(zoom or "full", "zoom", get_args(Zoom))
+        check.one_of(order, "order", get_args(Order))
+        self._note_for_profile("recalled")
+        return arranged(retrieve.recall(context, cue, when, scope, wanted), cue, zoom, order)
 
     @operation("read")
     def pack(
@@ -141,6 +160,7 @@ class Verbs(Groups):
     @operation("read")
     def get(self, id: str) -> Record:
         """Return a record, whole, by its id or a unique start of it."""
+        self._note_for_profile("opened")
         with self._context().read() as (connection, _):
             return fetching.read_record(connection, self._caller.user, id)
 
@@ -161,7 +181,10 @@ class Verbs(Groups):
     @operation("write")
     def mute(self, id: str, *, muted: bool = True) -> Record:
         """Keep a record out of every pack, or let it back in. `recall` still finds it."""
-        return set_marks(self._context(), MUTE, id, {MUTE: bool(muted)})
+        record = set_marks(self._context(), MUTE, id, {MUTE: bool(muted)})
+        if muted:
+            self._context().note("muted", record=record.id)
+        return record
 
     @operation("write")
     def rate(
@@ -202,7 +225,7 @@ class Verbs(Groups):
 
     @operation("owner")
     def sleep(self) -> Slept:
-        """Notice changes, conflicts and repeats, and destroy what has expired, in every project."""
+        """Learn from all that is new, in every project: changes, beliefs, links and topics."""
         return runner.sleep(self._context())
 
     @operation("destroy")
@@ -246,6 +269,11 @@ class Verbs(Groups):
     def export(self, *, project: str | None = None) -> Iterator[dict[str, Any]]:
         """Yield each record in the export format: of every project, unless one is named."""
         return export.export(self._context(), check.optional_label(project, "project"))
+
+    def _note_for_profile(self, event: str) -> None:
+        """What an assistant has to look up for itself shows what packs lack."""
+        if self._caller.trust != "user":
+            self._context().note(event)
 
     def _caught_up(self) -> Context:
         """Begin a request with the mirror's edits, and some of the vectors that are missing."""

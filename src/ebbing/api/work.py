@@ -7,7 +7,6 @@ from ebbing.api import arguments as check
 from ebbing.api.operation import Operations, operation
 from ebbing.core import clock
 from ebbing.core.clock import Moment
-from ebbing.core.errors import InputError
 from ebbing.core.knowledge import WorkingState
 from ebbing.core.records import Record
 from ebbing.intake import notes
@@ -66,11 +65,7 @@ class State(Operations):
         """
         given = {"goal": goal, "focus": focus, "next_action": next_action}
         fields = {name: check.text(text, name) for name, text in given.items() if text is not None}
-        if not isinstance(started, Mapping | None):
-            raise InputError('`started` must be like {"name": "its task"}.')
-        tasks = {
-            check.label(k, "started"): check.label(v, "started") for k, v in (started or {}).items()
-        }
+        tasks = check.mapping(started or {}, "started", '{"name": "its task"}')
         context, named = self._context(), check.optional_label(conversation, "conversation")
         own = state.own_conversation(context, named)
         return state.update(context, own, fields, tasks, check.labels(finished, "finished"))

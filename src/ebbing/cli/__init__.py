@@ -12,7 +12,9 @@ from ebbing.cli import (
     injection,
     install,
     kinds,
+    learning,
     running,
+    steering,
     transfer,
     truth,
     work,
@@ -32,8 +34,11 @@ app = group(_root)
 add_commands(app, install.demo, install.setup, running.status)
 add_commands(app, *everyday.COMMANDS)
 add_commands(app, truth.check, truth.sleep, truth.reinstate, truth.move, truth.rate, truth.expire)
-add_commands(app, *history.COMMANDS)
+add_commands(app, *learning.COMMANDS, *steering.COMMANDS, *history.COMMANDS)
 for _name, _group in {
+    "topics": learning.topics,
+    "graph": steering.graph,
+    "profile": steering.profile,
     "review": truth.review,
     "fact": kinds.fact,
     "pattern": kinds.pattern,

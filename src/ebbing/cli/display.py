@@ -31,6 +31,7 @@ def brief(record: Json, *, indent: str = "") -> None:
     facts += [f"#{tag}" for tag in record["tags"]]
     facts += [record["kind"] not in ("turn", "note") and record["kind"], record["epistemic_status"]]
     facts += [record["kind"] in ("pattern", "skill") and record["name"]]
+    facts += [record["evidence"] and f"confidence {record['confidence']:.2f}"]
     facts += [record["times_seen"] > 1 and f"said {record['times_seen']} times"]
     say(
         indent,
@@ -41,11 +42,12 @@ def brief(record: Json, *, indent: str = "") -> None:
     if record["title"]:
         paragraph(excerpt(record["title"], (0, 0), _EXCERPT_BYTES), indent + "  ", "bold")
     text = excerpt(record["text"], record.get("span") or (0, len(record["text"])), _EXCERPT_BYTES)
+    text = record.get("excerpt") or text
     paragraph(text, indent + "  ", "dim" if record["valid_to"] else "")
     for each in record["outdated"]:
         words = gist({"text": record["text"][slice(*each["span"])]})
         paragraph(f"replaced by {each['replaced_by'][:SHORT]}: {words}", indent + "  ", "yellow")
-    if text != record["text"]:
+    if text != record["text"] and not record.get("excerpt"):
         whole = f"{len(record['text']):,} characters: ebbing show {record['id'][:SHORT]}"
         say((f"{indent}  (shortened from {whole})", "dim"))
 
@@ -55,6 +57,7 @@ def _flags(record: Json) -> list[tuple[str, str]]:
     flags = (
         (record["pinned"] and "pinned", "magenta"),
         (record["promoted"] and "promoted", "magenta"),
+        (record["faded"] and "faded", "yellow"),
         (record["muted"] and "muted", "yellow"),
         (record["valid_to"] and f"replaced {ago(record['valid_to'])}", "yellow"),
         (rivals and f"conflicts with {rivals}", "red"),
@@ -122,6 +125,7 @@ def listing(records: Sequence[Json], *, empty: Callable[[], str]) -> None:
 
 def recalled(result: Json, *, why: bool, empty: Callable[[], str]) -> None:
     """Print hits, each followed by the wordings that it replaced."""
+    shown = {hit["id"] for hit in result["hits"]}
     for number, hit in enumerate(result["hits"]):
         if number:
             say()
@@ -134,9 +138,12 @@ def recalled(result: Json, *, why: bool, empty: Callable[[], str]) -> None:
             paragraph(f"score {hit['score']:.2f} = {reasons(hit['why'])}", "  ", "dim")
         chain = {hit["id"]}
         for old in result["anti_hits"]:
-            if old["replaced_by"] in chain and old["id"] not in {h["id"] for h in result["hits"]}:
+            if old["replaced_by"] in chain and old["id"] not in shown:
                 chain.add(old["id"])
                 brief(old, indent="    ")
+    for lesson in (each for each in result["lessons"] if each["id"] not in shown):
+        say()
+        brief(lesson)
     if result["degraded"]:
         degraded(result["degraded"])
     if not result["hits"] and result["degraded"] != "recall_busy":
@@ -171,6 +178,8 @@ def whole(record: Json) -> None:
         "tags": ", ".join(record["tags"]),
         "tools": ", ".join(record["tools"]),
         "confidence": f"{record['confidence']:.2f}, said {counted(record['times_seen'], 'time')}",
+        "evidence": ", ".join(each[:SHORT] for each in record["evidence"]),
+        "against it": ", ".join(each[:SHORT] for each in record["contradicted_by"]),
         "salience": record["salience"] and f"{record['salience']:.2f}",
         "status": record["epistemic_status"],
         "flags": ", ".join(text for text, _ in _flags(record | {"valid_to": None})),

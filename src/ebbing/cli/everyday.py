@@ -48,13 +48,22 @@ def recall(
     around: Annotated[int, text_option("Show this many turns on each side of a hit.", "N")] = 0,
     as_of: Annotated[str | None, text_option("What held at this date or time.", "TIME")] = None,
     now: Annotated[str | None, text_option('The clock for words like "yesterday".', "TIME")] = None,
+    recency: Annotated[float | None, text_option("How much newness counts, 0 to 1.", "X")] = None,
+    favour: Annotated[list[str] | None, text_option("mass, hubs or links.", "WHAT")] = None,
+    zoom: Annotated[str | None, text_option("orbital, medium, detailed or full.", "LEVEL")] = None,
+    order: Annotated[
+        str | None, text_option("best first, or the best at both ends.", "best|ends")
+    ] = None,
     why: Annotated[bool, typer.Option("--why", help="Show the terms of each score.")] = False,
     **filters: Any,
 ) -> None:
     """Find memories by meaning."""
     text = given_text(cue)
     amount = {"limit": limit, "tokens": tokens, "min_similarity": min_similarity, "around": around}
-    result = shell.client.call("recall", cue=text, as_of=as_of, now=now, **amount, **filters)
+    shape = {"recency": recency, "favour": favour, "zoom": zoom, "order": order}
+    result = shell.client.call(
+        "recall", cue=text, as_of=as_of, now=now, **shape, **amount, **filters
+    )
     shell.answer(
         result, partial(display.recalled, why=why, empty=partial(_nothing, shell, filters | amount))
     )

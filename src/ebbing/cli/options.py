@@ -32,6 +32,7 @@ _FILTERS = {
         list[str] | None,
         typer.Option("--tag", help="With this tag.", metavar="TAG"),
     ],
+    "faded": Annotated[bool | None, typer.Option("--faded", help="Also what has faded.")],
     "all_projects": Annotated[
         bool | None,
         typer.Option("--all-projects", "-a", help="In every project."),

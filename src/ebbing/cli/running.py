@@ -32,13 +32,15 @@ def status(shell: Shell) -> None:
 
 def _status(found: "Status") -> None:
     waiting = f", {found.awaiting_vectors:,} without a vector yet" * bool(found.awaiting_vectors)
+    slept = f"last {ago(found.last_sleep)}" if found.last_sleep else "none yet"
+    quiet = f"; quiet hours {found.quiet_window}" * bool(found.quiet_window)
     rows: list[tuple[Styled, ...]] = [("Home", str(found.home))]
     if not found.error:
         rows += [
             ("Memory", counted(found.records, "record") + waiting),
             ("Project", found.project or "none here yet"),
             ("Capture", _capture(found)),
-            ("Sleep", f"last {ago(found.last_sleep)}" if found.last_sleep else "none yet"),
+            ("Sleep", slept + quiet),
         ]
     if found.to_review:
         waits = f"{counted(found.to_review, 'question')} for you; run `ebbing review`"
@@ -76,7 +78,10 @@ def _host(host: "HostStatus") -> Styled:
 def _daemon_line(running: Json | None) -> str:
     if running is None:
         return "not up; it starts when needed"
-    return f"running, pid {running['pid']}, started {ago(running['since'])}"
+    state = {"drowsy": "drowsy", "sleep": "asleep", "hibernate": "hibernating"}.get(
+        running.get("state", "")
+    )
+    return f"{state or 'running'}, pid {running['pid']}, started {ago(running['since'])}"
 
 
 def stats(shell: Shell) -> None:

@@ -43,7 +43,7 @@ def _checked(result: Json) -> None:
 
 
 def sleep(shell: Shell) -> None:
-    """Notice changes, conflicts and repeats now. The daemon does it by itself when idle."""
+    """Learn from what is new, now. The daemon does it by itself when idle."""
     from ebbing.sleep import runner
 
     shell.client.reach_daemon()
@@ -52,7 +52,9 @@ def sleep(shell: Shell) -> None:
         slept = runner.sleep(context, show)
     shell.answer(slept, _slept)
     for problem in problems.open_problems(shell.home):
-        if problem.topic in ("entailment", "model", "mirror"):
+        if problem.topic in ("entailment", "model", "mirror", "llm") or problem.topic.startswith(
+            "sleep-"
+        ):
             say((problem.message, "yellow"), stderr=True)
 
 
@@ -63,6 +65,15 @@ def _slept(slept: "Slept") -> None:
             (slept.replaced, "statement", "replaced. `ebbing log` shows which."),
             (slept.conflicts, "conflict", "found. `ebbing review` settles them."),
             (slept.offers, "preference", "may hold in every project. `ebbing review` asks."),
+            (slept.beliefs, "belief", "formed. `ebbing beliefs` lists them."),
+            (slept.actions, "action", "learned. `ebbing actions` lists them."),
+            (slept.confirmed, "lesson", "confirmed."),
+            (slept.contradicted, "lesson", "contradicted."),
+            (slept.topics, "topic", "named. `ebbing topics` lists them."),
+            (slept.insights, "insight", "written. `ebbing recent --kind insight` shows them."),
+            (slept.links, "link", "found."),
+            (slept.tuned, "parameter", "of the profile tuned."),
+            (slept.faded, "record", "faded. `ebbing log` shows which."),
             (slept.repeats, "repeat", "counted."),
             (slept.expired, "record", "expired and destroyed."),
             (slept.mirrored, "file", "mirrored."),
@@ -74,7 +85,9 @@ def _slept(slept: "Slept") -> None:
         lines.append(
             f"Skipped for want of a model: {', '.join(slept.skipped)}. See `ebbing status`."
         )
-    say("\n".join(lines) or "Nothing new to notice.")
+    if slept.failed:
+        lines.append(f"Failed: {', '.join(slept.failed)}.")
+    say("\n".join(lines) or "Nothing new to learn.")
 
 
 def reinstate(shell: Shell, record: Id) -> None:
@@ -137,6 +150,7 @@ def _review(shell: Shell) -> None:
     call = shell.client.call
     pending = [each for each in call("directives.all") if each["pending"]]
     found = {"conflicts": call("review.conflicts"), "offers": call("review.offers")}
+    found["questions"] = call("review.questions")
     shell.answer(found | {"directives": pending}, _awaiting)
 
 

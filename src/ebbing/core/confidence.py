@@ -17,3 +17,8 @@ def decayed(level: float, idle: int) -> float:
     """Return what is left of it after `idle` microseconds, counted in whole days."""
     left = level * math.exp(-_DECAY_A_DAY * max(idle // clock.DAY, 0))
     return round(max(left, min(level, _FLOOR)), 3)
+
+
+def tested(level: float, objections: int, successes: int, failures: int) -> float:
+    """Return a derived record's confidence: each objection halves it, and outcomes outweigh it."""
+    return round((2 * level / 2.0**objections + successes) / (2 + successes + failures), 3)

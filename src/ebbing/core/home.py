@@ -71,6 +71,11 @@ class Home:
         return self.path / "run"
 
     @property
+    def llm_folder(self) -> Path:
+        """Where an assistant's command runs as Ebbing's LLM."""
+        return self.run / "llm"
+
+    @property
     def address(self) -> Path:
         """Three lines: the daemon's socket, version and home. `hook.py` reads this too."""
         return self.run / "address"

@@ -46,7 +46,7 @@ class Offer:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Slept:
-    """What one `sleep` did. `skipped` names the steps that had no model."""
+    """What one `sleep` did. `skipped` names steps that had no model, `failed` any that broke."""
 
     embedded: int = 0
     mirrored: int = 0
@@ -55,7 +55,17 @@ class Slept:
     conflicts: int = 0
     repeats: int = 0
     offers: int = 0
+    beliefs: int = 0
+    actions: int = 0
+    confirmed: int = 0
+    contradicted: int = 0
+    links: int = 0
+    topics: int = 0
+    insights: int = 0
+    faded: int = 0
+    tuned: int = 0
     skipped: tuple[str, ...] = ()
+    failed: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

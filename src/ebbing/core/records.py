@@ -44,7 +44,7 @@ class Record:
     For a turn that was not stored, `text` is empty and `state` says why. A `hidden` record was
     reverted or removed, or is on another branch. `title` is an experience's question or a skill's
     description. `flagged` text tries to instruct an assistant; a `pending` directive awaits
-    approval.
+    approval. What sleep derives has `evidence`, and may be `contradicted_by` other records.
     """
 
     id: str
@@ -55,6 +55,8 @@ class Record:
     replaced_by: str | None = None
     outdated: tuple[Outdated, ...] = ()
     conflicts_with: tuple[str, ...] = ()
+    evidence: tuple[str, ...] = ()
+    contradicted_by: tuple[str, ...] = ()
     title: str | None = None
     name: str | None = None
     category: str | None = None
@@ -69,6 +71,7 @@ class Record:
     tools: tuple[str, ...] = ()
     pinned: bool = False
     muted: bool = False
+    faded: bool = False
     flagged: bool = False
     pending: bool = False
     confidence: float = 0.5
@@ -87,23 +90,31 @@ class Hit(Record):
     """A recalled record. The terms of `why` add up to `score`.
 
     `span` holds the character offsets of the passage that matched best, and `similarity` its
-    cosine with the cue. `before` and `after` hold the turns around it, if they were asked for.
+    cosine with the cue. `before` and `after` hold the turns around it, if they were asked for,
+    and `excerpt` its text at the `zoom` that was. `related` names its nearest records in the graph.
     """
 
     score: float
     why: Mapping[str, float]
     span: tuple[int, int]
     similarity: float | None = None
+    excerpt: str | None = None
+    related: tuple[str, ...] = ()
     before: tuple[Record, ...] = ()
     after: tuple[Record, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RecallResult:
-    """The best records for a cue, and those that they replaced or conflict with."""
+    """The best records for a cue, and those that they replaced or conflict with.
+
+    `lessons` has the beliefs, actions and insights that fit. They are among the `hits` too, but
+    only where that leaves out nothing that was said.
+    """
 
     hits: list[Hit] = field(default_factory=list)
     anti_hits: list[Hit] = field(default_factory=list)
+    lessons: list[Hit] = field(default_factory=list)
     degraded: Degraded | None = None
 
 

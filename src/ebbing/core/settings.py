@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
@@ -46,7 +47,13 @@ class Settings:
     facts_max_count: int = _setting(0, "Most facts in a listing, the latest first. 0: all.")
     facts_max_value_length: int = _setting(0, "Shorten longer values in a listing. 0: none.")
     mirror_folder: str = _setting("", "Keep patterns and skills here too, as plain files.")
-    sleep_after: float = _setting(300.0, "Idle seconds until the daemon runs `sleep`. 0: never.")
+    sleep_after: float = _setting(300.0, "Idle seconds until the daemon begins to sleep. 0: never.")
+    fade_after: float = _setting(180.0, "Unused days until an idle remark fades. 0: never.")
+    llm: str = _setting("", "An OpenAI-compatible URL, or claude, codex or gemini. Empty: none.")
+    llm_model: str = _setting("", "The LLM's name, where there is a choice.")
+    llm_key_file: str = _setting("", "A file that holds the endpoint's API key.")
+    llm_daily_calls: int = _setting(50, "Most calls to the LLM in 24 hours.")
+    llm_timeout: float = _setting(120.0, "Seconds to wait for the LLM.", 0.1, 3_600)
     downloads: bool = _setting(True, "Download a model that is not on disk yet.")
     model_cache: str = _setting("", "Folder for models. Empty: the user's Hugging Face cache.")
     autostart: bool = _setting(True, "Let commands and MCP tools start the daemon.")
@@ -117,6 +124,10 @@ def parse(name: str, given: object, where: str) -> Value:
         agent_weights(text, where)
     if name == "mirror_folder" and text and not os.path.isabs(os.path.expanduser(text)):
         raise SettingsError(f"{where} must be a whole path, such as ~/ebbing-notes.")
+    if name == "llm" and not re.fullmatch(r"|claude|codex|gemini|https?://\S+", text):
+        raise SettingsError(
+            f"{where} must be claude, codex, gemini, or a URL such as http://localhost:11434/v1."
+        )
     if setting.type is str:
         return text
     if setting.type is bool:

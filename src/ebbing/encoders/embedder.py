@@ -94,8 +94,8 @@ def get_embedder(home: Home, settings: Settings, *, download: bool) -> Embedder 
     """Return the process's one embedder, or None if the model can't be had."""
     model = files.EMBEDDING_MODEL
     folder = files.model_folder(model, settings)
-    if folder in _loaded:
-        return _loaded[folder]
+    if loaded := _loaded.get(folder):
+        return loaded
     try:
         if download:
             files.fetch(model, home, settings)
@@ -111,5 +111,11 @@ def get_embedder(home: Home, settings: Settings, *, download: bool) -> Embedder 
         except ModelError as error:
             problems.report(home, "model", str(error))
             return None
-    problems.clear(home, "model")
-    return _loaded[folder]
+        problems.clear(home, "model")
+        return _loaded[folder]
+
+
+def release() -> None:
+    """Let go of the model until it is next asked for."""
+    with _loading:
+        _loaded.clear()

@@ -51,7 +51,7 @@ ENTAILMENT_MODEL = Model(
     tokenizer="tokenizer.json",
     sizes={"tokenizer.json": 1_356_048, "model.safetensors": 328_499_560},
     role="entailment",
-    without="changes said in passing go unnoticed",
+    without="changes and causes go unnoticed",
     retry="sleep",
 )
 

@@ -72,21 +72,29 @@ def _quantized(matrix: Floats, largest: int) -> tuple[Any, Floats]:
     return np.rint(scaled, out=scaled).astype(np.int8), scale
 
 
-def classifier_graph(weight: Callable[[str], Floats], *, layers: int, heads: int) -> bytes:
-    """Return a graph from `ids` and `positions`, each of shape (1, tokens), to class chances."""
+def classifier_graph(
+    weight: Callable[[str], Floats], *, layers: int, heads: int, tags: bool
+) -> bytes:
+    """Return a graph from `ids` and `positions`, each of shape (1, tokens), to class chances.
+
+    With `tags`, a second output gives chances for each token.
+    """
     builder = _Builder(weight, heads)
     state = builder.embeddings()
     for number in range(layers):
-        is_last = number == layers - 1  # of which only the first token is read
+        is_last = number == layers - 1 and not tags  # of which only the first token is read
         asking = builder.node("Gather", state, [0], axis=1) if is_last else state
         state = builder.layer(f"roberta.encoder.layer.{number}", state, asking)
-    pooled = builder.node("Tanh", builder.exact("classifier.dense", state))
-    chances = builder.node("Softmax", builder.exact("classifier.out_proj", pooled))
+    first = builder.node("Gather", state, [0], axis=1)
+    pooled = builder.node("Tanh", builder.exact("classifier.dense", first))
+    logits = [builder.exact("classifier.out_proj", pooled)]
+    logits += [builder.exact("tags", state)] if tags else []
+    chances = [builder.node("Softmax", each) for each in logits]
     inputs = [
         helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"])
         for name in ("ids", "positions")
     ]
-    output = helper.make_tensor_value_info(chances, TensorProto.FLOAT, None)
-    graph = helper.make_graph(builder.nodes, "classifier", inputs, [output], builder.constants)
+    outputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in chances]
+    graph = helper.make_graph(builder.nodes, "classifier", inputs, outputs, builder.constants)
     opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME, 1)]
     return bytes(helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString())

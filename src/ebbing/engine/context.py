@@ -10,20 +10,25 @@ from ebbing.core import settings
 from ebbing.core.caller import Caller
 from ebbing.core.errors import from_os_error
 from ebbing.core.home import Home
+from ebbing.core.learning import Severity
 from ebbing.core.sealing import Key
 from ebbing.core.settings import Settings
+from ebbing.encoders import adapted
+from ebbing.encoders.causes import CauseReader
 from ebbing.encoders.embedder import Embedder, get_embedder
-from ebbing.encoders.entailment import Judge, get_judge
+from ebbing.encoders.entailment import Judge
 from ebbing.engine.prompts import LastPrompts
 from ebbing.engine.slots import Slots
 from ebbing.store import timelines
 from ebbing.store.changes import Change, change
 from ebbing.store.database import Connection
+from ebbing.store.events import Events
 from ebbing.store.formats import open_store
 from ebbing.store.index import Index
 from ebbing.store.projects import Projects
 from ebbing.store.snapshot import Snapshot
 from ebbing.store.usage import Usage
+from ebbing.store.uses import Uses
 
 
 class Engine:
@@ -40,7 +45,8 @@ class Engine:
             self.usage = Usage(home, self.key)
         except OSError as error:
             raise from_os_error(error) from error
-        self.database.last_used = self.usage.last_used
+        self.uses, self.events = Uses(self.usage), Events(self.usage)
+        self.database.last_used = self.uses.last
         self.slots, self.prompts = Slots(), LastPrompts()
         self._indexes: dict[str, Index] = {}
 
@@ -84,7 +90,16 @@ class Context:
 
     def judge(self) -> Judge | None:
         """Return the entailment model, or None if it can't be had."""
-        return get_judge(self.engine.home, self.settings, download=self.engine.downloads)
+        return adapted.load(Judge, self.engine.home, self.settings, download=self.engine.downloads)
+
+    def cause_reader(self) -> CauseReader | None:
+        """Return the model that reads causes, or None if it can't be had."""
+        home, download = self.engine.home, self.engine.downloads
+        return adapted.load(CauseReader, home, self.settings, download=download)
+
+    def note(self, kind: str, severity: Severity = "info", /, **details: Any) -> None:
+        """Add to the event log. Details are ids and counts, never text."""
+        self.engine.events.add(self.caller.user, kind, severity, details)
 
     def change(self, operation: str) -> AbstractContextManager[Change]:
         """Write to the store, as one change."""

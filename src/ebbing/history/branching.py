@@ -8,8 +8,8 @@ from ebbing.core.errors import InputError, NotFoundError
 from ebbing.core.log import Applied, Point
 from ebbing.core.records import Record
 from ebbing.engine.context import Context
-from ebbing.history.conflicts import open_conflicts
 from ebbing.history.points import Past
+from ebbing.kinds.conflicts import open_conflicts
 from ebbing.store import timelines
 from ebbing.store.changes import FINAL, Change
 from ebbing.store.database import MAIN, column, rows

@@ -78,8 +78,9 @@ def destroy(
 
 
 def _with_quotations(connection: Connection, ids: list[str]) -> list[str]:
-    query = """SELECT source FROM links
-               WHERE type = 'evidence' AND target IN (SELECT value FROM json_each(?))"""
+    query = """WITH RECURSIVE made (id) AS (SELECT value FROM json_each(?) UNION
+                   SELECT source FROM made JOIN links ON target = made.id AND type = 'evidence')
+               SELECT id FROM made"""
     return list(dict.fromkeys([*ids, *column(connection, query, json.dumps(ids))]))
 
 

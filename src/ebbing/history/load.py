@@ -140,7 +140,11 @@ def _is_usable(kind: str, mark: object) -> bool:
         return bool(re.fullmatch(r"\d+:\d+", str(mark)))
     if kind in (word.EXPIRY, word.DEADLINE, word.DONE):
         return isinstance(mark, int) and 0 < mark < _LAST_TIME
-    is_number = kind in (word.PIN, word.MUTE, word.CONFIDENCE, word.SALIENCE)
+    if kind == word.FEEDBACK:
+        return isinstance(mark, int | float) and -1 <= mark <= 1
+    if kind in (word.SUCCESSES, word.FAILURES):
+        return isinstance(mark, int) and 0 <= mark < 2**31
+    is_number = kind in (word.PIN, word.MUTE, word.CONFIDENCE, word.SALIENCE, word.FADED)
     return not is_number or (isinstance(mark, int | float) and 0 <= mark <= 1)
 
 

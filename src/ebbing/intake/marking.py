@@ -4,22 +4,29 @@ from collections.abc import Mapping
 from typing import Any
 
 from ebbing.core.errors import InputError
+from ebbing.core.ids import SHORT
 from ebbing.core.records import Record
 from ebbing.engine.context import Context
 from ebbing.store.fetching import latest_wording, read_record
-from ebbing.store.vocabulary import MUTE, PIN
+from ebbing.store.vocabulary import DERIVED, FADED, MUTE, PIN
 
 
 def set_marks(context: Context, operation: str, record_id: str, marks: Mapping[str, Any]) -> Record:
-    """Mark a record, or whatever has replaced it since. A pin and a mute undo each other."""
+    """Mark a record, or whatever has replaced it since. A pin and a hiding undo each other."""
     with context.change(operation) as change:
         record = latest_wording(change.connection, context.caller.user, record_id)
         if record.kind == "directive" and context.caller.trust != "user":
             raise InputError("Only the user may change a directive. Ask them to.")
+        if record.kind in DERIVED and marks.get(PIN):
+            raise InputError(
+                f"Pin its evidence instead: `ebbing pin {record.evidence[0][:SHORT]}`."
+            )
         for kind, mark in marks.items():
             change.mark(record.id, kind, mark)
         if marks.get(PIN) and record.muted:
             change.mark(record.id, MUTE, False)
-        if marks.get(MUTE) and record.pinned:
+        if marks.get(PIN) and record.faded:
+            change.mark(record.id, FADED, False)
+        if (marks.get(MUTE) or marks.get(FADED)) and record.pinned:
             change.mark(record.id, PIN, False)
         return read_record(change.connection, context.caller.user, record.id)

@@ -30,6 +30,7 @@ _REFUSALS = {
     "The user can run `ebbing project include`.",
 }
 _NOT_CORRECTED = {"directive": "`ebbing directive remove` and `add`", "state": "`ebbing state`"}
+_NOT_CORRECTED |= dict.fromkeys(word.DERIVED, "its evidence, which `ebbing show` names")
 
 
 def draft(context: Context, text: str, *, everywhere: bool = False, **fields: Any) -> Draft:
@@ -112,7 +113,7 @@ def correct(context: Context, record_id: str, text: str, at: datetime | None) ->
     if old.id == context.caller.write_id:  # a retry
         return old
     if old.kind in _NOT_CORRECTED:
-        raise InputError(f"A {old.kind} is changed with {_NOT_CORRECTED[old.kind]}.")
+        raise InputError(f"That {old.kind} is changed with {_NOT_CORRECTED[old.kind]}.")
     if at is not None and at < old.at:
         raise InputError(
             f"A correction can't predate what it replaces. Give an `at` after {old.at}."

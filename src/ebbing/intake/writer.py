@@ -10,8 +10,9 @@ from ebbing.engine.context import Context
 from ebbing.store import records, vectors
 from ebbing.store.changes import Change
 from ebbing.store.records import Part
-from ebbing.store.vocabulary import FLAGGED
+from ebbing.store.vocabulary import BELIEF, FLAGGED
 from ebbing.text import chunks
+from ebbing.text.lessons import side_spans, sides
 from ebbing.text.scrub import scrub
 from ebbing.text.shield import tries_to_instruct
 from ebbing.text.terms import count_telling, terms
@@ -78,6 +79,8 @@ class Writer:
 
 def _cut(draft: Draft) -> list[tuple[str, tuple[str, int, int]]]:
     """Each passage of a draft, with its field and span."""
+    if draft.kind == BELIEF and all(sides(draft.text)):
+        return [(draft.text[a:b], ("text", a, b)) for a, b in side_spans(draft.text)]
     name = draft.name if draft.kind in ("pattern", "skill") else None
     return [
         (text[start:stop], (field, start, stop))

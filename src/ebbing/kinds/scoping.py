@@ -1,5 +1,6 @@
 """Moving a record between projects, and what is offered for every project."""
 
+import json
 from dataclasses import replace
 
 from ebbing.core.errors import InputError, NotFoundError
@@ -16,6 +17,8 @@ from ebbing.store.fetching import fetch_ids, latest_wording, read_record
 from ebbing.store.projects import Projects
 from ebbing.store.vocabulary import EVIDENCE, OFFER, SCOPE
 
+_DERIVED_FROM = """SELECT id FROM live_links l JOIN records ON id = l.source WHERE trust = 'derived'
+    AND type = 'evidence' AND target IN (SELECT value FROM json_each(?))"""
 _WITH_EARLIER_WORDINGS = """
     WITH RECURSIVE chain (id) AS (SELECT ?1 UNION SELECT target FROM chain
         JOIN live_links ON source = id AND type = 'supersedes' AND start IS NULL)
@@ -30,6 +33,8 @@ def move(context: Context, record_id: str, to: str | None) -> Record:
         record = latest_wording(connection, caller.user, record_id)
         if to is not None and caller.folder is not None:
             projects.named(to)  # at a command line, an unknown name is a typing error
+    if record.trust == "derived":
+        raise InputError(f"A {record.kind} goes where its evidence is. Move that instead.")
     if caller.trust != "user" and (to is not None or record.kind == directives.KIND):
         raise InputError("Only the user may move that. Ask them to run `ebbing move`.")
     project = None if to is None else enter_project(context.calling_as(project=to))
@@ -56,7 +61,8 @@ def _move(change: Change, record: Record, project: str | None) -> None:
     if record.kind == directives.KIND and record.project and not record.pending:
         directives.check_room(connection, user, project)
     chains = [column(connection, _WITH_EARLIER_WORDINGS, each.id) for each in moving]
-    for each in {each for chain in chains for each in chain}:
+    ids = [each for chain in chains for each in chain]
+    for each in {*ids, *column(connection, _DERIVED_FROM, json.dumps(ids))}:
         change.mark(each, SCOPE, project or "")
 
 

@@ -66,6 +66,7 @@ def dated_labels(record: Json) -> dict[str, str | None]:
     later = ", ".join(each["replaced_by"][:8] for each in record["outdated"])
     return found | {
         "when": f"{record['at'][:10]}, {found['when']}",
+        "related": " ".join(each[:8] for each in record.get("related", ())),
         "outdated": found["outdated"] or (later and f"in part, replaced by {later}"),
     }
 

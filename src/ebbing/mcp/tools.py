@@ -33,7 +33,10 @@ def _recall(client: Client, query: str, exact: bool = False, **more: Any) -> str
     result = client.call("recall", cue=query, **more)
     turns = [turn for hit in result["hits"] for turn in (*hit["before"], hit, *hit["after"])]
     once = {record["id"]: record for record in turns} | {hit["id"]: hit for hit in result["hits"]}
-    shown = quoted([*once.values(), *(old for old in result["anti_hits"] if old["id"] not in once)])
+    more_found = (
+        each for each in result["anti_hits"] + result["lessons"] if each["id"] not in once
+    )
+    shown = quoted([*once.values(), *more_found])
     note = _DEGRADED.get(result["degraded"], "")
     return f"{shown}\n{note}".strip() or "Nothing in memory matches."
 

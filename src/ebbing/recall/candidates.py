@@ -46,9 +46,7 @@ class Candidates:
     @cached_property
     def _spread(self) -> tuple[Integers, Integers]:
         """All their parts in a row, and where each one's begin in it."""
-        first, counts = self.snapshot.first_part[self.places], self.part_counts
-        starts = np.cumsum(counts) - counts
-        return np.repeat(first - starts, counts) + np.arange(counts.sum()), starts
+        return self.snapshot.parts_of(self.places)
 
     def summed(self, column: Floats | Octets) -> Floats:
         """Return the sum of a column of parts over each one's parts."""

@@ -1,19 +1,21 @@
 """What memory says of a claim."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from typing import Any, Literal
 
 import numpy as np
 
+from ebbing.core import clock
 from ebbing.core.knowledge import Checked, Evidence, Verdict
-from ebbing.core.records import Record
+from ebbing.core.records import Hit, Record
 from ebbing.core.trust import standing_of
 from ebbing.encoders.entailment import Judge, Relation
 from ebbing.engine.context import Context
 from ebbing.recall.retrieve import Wanted, recall
 from ebbing.recall.scope import Scope
+from ebbing.store.vocabulary import DERIVED
 from ebbing.text.chunks import Span
 from ebbing.text.statements import statements
 from ebbing.text.terms import telling_terms, terms, wording
@@ -49,12 +51,15 @@ def check(context: Context, claim: str, now: datetime, scope: Scope) -> Checked:
     """Compare a claim with the statements nearest to it, replaced ones too."""
     judge, embedder = context.judge(), context.embedder()
     found = recall(context, claim, now, scope, Wanted(limit=_RECORDS))
-    own = {(hit.id, hit.span): hit for hit in (*found.hits, *found.anti_hits) if not hit.flagged}
+    hits = [hit for hit in (*found.hits, *found.anti_hits) if not hit.flagged]
+    if scope.as_of is not None:
+        hits = [_as_it_stood(hit, scope.as_of, {each.id for each in hits}) for hit in hits]
+    own = {(hit.id, hit.span): hit for hit in hits}
     said = list(
         {
             (hit.id, span): _Said(hit, span)
             for hit in own.values()
-            if hit.kind not in ("intention", "directive", "state")  # which are not yet so
+            if hit.kind not in ("intention", "directive", "state", *DERIVED)  # none is evidence
             for span in statements(hit.text)
             if len(hit.text) < 1_000 or (hit.span[0] < span[1] and span[0] < hit.span[1])
         }.values()
@@ -81,6 +86,13 @@ def check(context: Context, claim: str, now: datetime, scope: Scope) -> Checked:
         judge,
     )
     return Checked(verdict=verdict, evidence=evidence, degraded=found.degraded)
+
+
+def _as_it_stood(hit: Hit, then: int, known: set[str]) -> Hit:
+    """Recall gives a replaced sentence's successor with it, if that had been said by then."""
+    held = hit.valid_to is None or clock.to_micros(hit.valid_to) > then
+    outdated = tuple(each for each in hit.outdated if each.replaced_by in known)
+    return replace(hit, replaced_by=None if held else hit.replaced_by, outdated=outdated)
 
 
 def _supports(said: _Said, relation: Relation, claim: str) -> bool:

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ebbing.core.arrays import Floats
+from ebbing.core.arrays import Floats, Mask
 from ebbing.recall import association as associations
 from ebbing.recall import signals
 from ebbing.recall.candidates import Candidates
@@ -143,6 +143,11 @@ def probe(name: str, vectors: Floats) -> Floats:
     """Read unit vectors along a fitted direction, from -1 for no to 1 for yes."""
     reading: Floats = np.tanh((vectors @ PROBES[name][:-1] + PROBES[name][-1]) / 3)
     return reading
+
+
+def is_small_talk(vectors: Floats) -> Mask:
+    """Tell which unit vectors read at all as pleasantries."""
+    return probe("small_talk", vectors) > -0.35
 
 
 @sign
@@ -316,6 +321,7 @@ SIGNS |= {
         "particulars",
         "sprawl",
         "salient",
+        "feedback",
         "distrusted",
     )
 }

@@ -1,6 +1,7 @@
 """Records without a ranking: the latest ones, and those that hold exact words."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -8,9 +9,10 @@ import numpy as np
 from ebbing.core.arrays import Mask
 from ebbing.core.records import Record
 from ebbing.engine.context import Context
+from ebbing.recall import lessons
 from ebbing.recall.matching import holding_all
 from ebbing.recall.reminders import by_others
-from ebbing.recall.scope import Scope, in_project, passing
+from ebbing.recall.scope import Scope, in_project, in_reach, passing
 from ebbing.store import fetching
 from ebbing.store.database import Connection
 from ebbing.store.snapshot import Snapshot
@@ -41,7 +43,7 @@ def search(context: Context, query: str, scope: Scope, limit: int) -> list[Recor
         return []
     patterns = [exact.pattern(phrase) for phrase in phrases]
     with context.read_indexed() as (connection, snapshot):
-        among = _visible(context, connection, snapshot, scope)
+        among = _visible(context, connection, snapshot, replace(scope, faded=True))
         if terms := exact.required_terms(phrases):
             holding = np.zeros(len(snapshot), np.bool_)
             holding[holding_all(snapshot, terms)] = True
@@ -56,7 +58,14 @@ def search(context: Context, query: str, scope: Scope, limit: int) -> list[Recor
 
 def _visible(context: Context, connection: Connection, snapshot: Snapshot, scope: Scope) -> Mask:
     caller = context.caller
-    return passing(connection, snapshot, caller, scope, in_project(snapshot, caller, scope))
+    if not lessons.is_lesson(scope.kinds):
+        return passing(connection, snapshot, caller, scope, in_project(snapshot, caller, scope))
+    held = in_reach(snapshot, caller, scope)
+    among = passing(connection, snapshot, caller, scope, held)
+    places = np.flatnonzero(among).tolist()
+    among[:] = False
+    among[list(lessons.standing(connection, snapshot, places, held))] = True
+    return among
 
 
 def newest_first(

@@ -7,11 +7,12 @@ from itertools import islice
 import numpy as np
 
 from ebbing.core.arrays import Integers, Mask
+from ebbing.core.learning import Question
 from ebbing.core.records import Record
 from ebbing.engine.context import Context
-from ebbing.recall import reminders
+from ebbing.recall import briefing, reminders
 from ebbing.recall import scope as scopes
-from ebbing.recall.fitness import probe
+from ebbing.recall.association import Task
 from ebbing.recall.listing import newest_first
 from ebbing.recall.packs import not_to_inject
 from ebbing.recall.quoting import Pack, Section, fill
@@ -31,6 +32,7 @@ def start_pack(
     now: datetime,
     directives: Sequence[Record],
     state: Record | None,
+    questions: Sequence[Question],
 ) -> Pack:
     """Return orders, working state and pins; then what is due or new, and where work stopped."""
     held = context.engine.usage.held(context.caller.user, conversation)
@@ -54,9 +56,17 @@ def start_pack(
             Section(newest(pinned, _ITEMS), _ITEMS, "pinned"),
             *reminders.sections(connection, snapshot, wanted, others, now),
             Section(newest(milestone, 1), 1, "the latest milestone"),
+            *briefing.resuming(snapshot, seen, now),
             Section(newest(last, 3)[::-1], 3, "where the last conversation stopped"),
+            *briefing.for_start(connection, snapshot, wanted, questions),
         ]
-    return fill(sections, now, tokens=_TOKENS, directives=directives)
+    return fill(
+        sections,
+        now,
+        tokens=_TOKENS,
+        directives=directives,
+        dated=snapshot.profile.scene_construction_scaffold,
+    )
 
 
 def _last_exchange(snapshot: Snapshot, seen: Mask, conversation: str) -> list[int]:
@@ -91,4 +101,4 @@ def _has_subject(snapshot: Snapshot, place: int) -> bool:
         return False
     if not parts.scale[own].all():
         return True
-    return bool(probe("needs_context", parts.unit_vectors(own)).max() > 0)
+    return any(Task(vector).calls_for_memory > 0 for vector in parts.unit_vectors(own[:8]))

@@ -1,7 +1,9 @@
 """A prompt's pack: the records that fit it and that its conversation does not hold yet."""
 
+from dataclasses import replace
 from datetime import datetime
 from itertools import islice, takewhile
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +11,7 @@ from ebbing.core import clock
 from ebbing.core.arrays import Mask
 from ebbing.core.records import Hit
 from ebbing.engine.context import Context
-from ebbing.recall import fitness, reminders
+from ebbing.recall import briefing, fitness, reminders
 from ebbing.recall.cue import shortened
 from ebbing.recall.hits import read_hits
 from ebbing.recall.quoting import Pack, Section, fill
@@ -20,12 +22,27 @@ from ebbing.store import records
 from ebbing.store.database import Connection
 from ebbing.store.snapshot import Snapshot
 from ebbing.store.usage import Held
-from ebbing.store.vocabulary import DONE, MUTE
+from ebbing.store.vocabulary import DONE, FADED, MUTE
 from ebbing.text.terms import is_function_word, telling_terms, terms, words
 
 _RUNNER_UP, _BEHIND_THE_BEST = -4.5, 6.0
 _FRAGMENT_TERMS = 3
 _EARLIER_CHARACTERS = 300
+
+
+class _Appetite(NamedTuple):
+    least: float  # the fit of the best record
+    items: float  # times `pack_items`
+    repeats: bool = False  # what was served is served again
+
+
+_APPETITES = {
+    "neutral": _Appetite(0, 1),
+    "seeking": _Appetite(-1.5, 1.2),
+    "avoiding": _Appetite(1, 0.6),
+    "sensitive": _Appetite(2, 0.25),
+    "low-registration": _Appetite(-0.5, 1, repeats=True),
+}
 
 
 def prompt_pack(context: Context, prompt: str, conversation: str | None, now: datetime) -> Pack:
@@ -38,17 +55,22 @@ def prompt_pack(context: Context, prompt: str, conversation: str | None, now: da
         held = (
             context.engine.usage.held(context.caller.user, conversation) if conversation else Held()
         )
+        appetite = _APPETITES[snapshot.profile.dunn_quadrant]
+        if appetite.repeats:
+            held = replace(held, served=frozenset())
         unwanted = not_to_inject(connection, snapshot, conversation, held)
         fitting = _for_prompt(context, reader, prompt, conversation, now, unwanted)
         wanted = reader.seen & ~reader.replaced & ~unwanted
         others = reminders.by_others(context, snapshot, reader.seen, held.began, turns=False)
-        sections = [
-            Section(fitting, settings.pack_items),
-            *reminders.sections(connection, snapshot, wanted, others, now),
-        ]
+        sections = [Section(fitting, max(round(settings.pack_items * appetite.items), 1))]
+        if len(snapshot.derived):
+            cue, usable = reader.cue(prompt, now), reader.reach & ~unwanted
+            sections += briefing.for_prompt(connection, snapshot, cue, usable, fitting)
+        sections += reminders.sections(connection, snapshot, wanted, others, now)
     if conversation is not None and held.began == clock.NEVER:
         context.engine.usage.note_began(context.caller.user, conversation)
-    return fill(sections, now, tokens=settings.pack_tokens, cue=prompt)
+    is_dated = snapshot.profile.scene_construction_scaffold
+    return fill(sections, now, tokens=settings.pack_tokens, cue=prompt, dated=is_dated)
 
 
 def _for_prompt(
@@ -97,7 +119,10 @@ def _fitting(reader: Reader, prompt: str, now: datetime, unwanted: Mask, most: i
     floor = least_fit(scores.max())
     near = takewhile(lambda hit: scores[hit.candidate] >= floor, judged.best_first())
     fresh = list(islice((hit for hit in near if not unwanted[hit.place]), 2 * most))
-    if not fresh or scores[fresh[0].candidate] < 0:
+    if (
+        not fresh
+        or scores[fresh[0].candidate] < _APPETITES[reader.snapshot.profile.dunn_quadrant].least
+    ):
         return []
     return read_hits(reader.connection, judged, fresh)
 
@@ -128,6 +153,6 @@ def not_to_inject(
         )
     if held.served:
         unwanted[snapshot.places(records.rows_of(connection, held.served).values())] = True
-    for kind in (MUTE, DONE):
+    for kind in (MUTE, DONE, FADED):
         unwanted[snapshot.standing.marked(kind)] = True
     return unwanted

@@ -47,6 +47,7 @@ def fill(
     tokens: int,
     cue: str = "",
     directives: Sequence[Record] = (),
+    dated: bool = True,
 ) -> Pack:
     """Quote records in order until the budget is spent. The same words are given once."""
     orders, held = _orders(directives)
@@ -62,7 +63,8 @@ def fill(
                 ids.append(record.id)
                 continue
             size = min(left, _PINNED_BYTES if section.note in _WHOLE else PASSAGE_BYTES + 200)
-            item = _item(record, span, _labels(record, now, section.note), size)
+            named = _labels(record, now, section.note) | ({} if dated else {"when": None})
+            item = _item(record, span, named, size)
             if item and len(quoted) < most and (cost := len(item.encode()) + 1) <= left:
                 room, left = room - cost, left - cost
                 quoted.append(item)

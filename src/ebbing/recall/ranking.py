@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -47,6 +47,10 @@ class Ranking:
         scores: Floats = self.terms.sum(axis=1)
         return scores
 
+    def adding(self, name: str, term: Floats) -> "Ranking":
+        """Return this with one more term in each score."""
+        return replace(self, names=[*self.names, name], terms=np.column_stack([self.terms, term]))
+
     def best_first(self) -> Iterator[Ranked]:
         """Yield each record once, and of repeats only one.
 
@@ -79,7 +83,11 @@ class Ranking:
             heirs = [
                 Ranked(each.by, own.candidate, each.by_span)
                 for each in standing.overtaken.get(hit.place, ())[::-1]
-                if (part in each.parts if hit is own else _overlap(hit.span, each.span))
+                if (
+                    part in each.parts and each.concerns(candidates.cue.terms)
+                    if hit is own
+                    else _overlap(hit.span, each.span)
+                )
                 and self.eligible[each.by]
             ]
             if self.replaced[hit.place]:

@@ -1,29 +1,38 @@
 """Recall: the best records for a cue."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import partial
 from itertools import islice
 
 import numpy as np
 
+from ebbing.core import clock
 from ebbing.core.arrays import Mask
-from ebbing.core.records import Degraded, RecallResult
+from ebbing.core.records import Degraded, Hit, RecallResult
 from ebbing.core.settings import agent_weights
 from ebbing.encoders.embedder import Embedder
 from ebbing.engine.context import Context
+from ebbing.recall import leanings, lessons
 from ebbing.recall import scope as scopes
 from ebbing.recall.candidates import Candidates
-from ebbing.recall.cue import read_cue
+from ebbing.recall.cue import Cue, read_cue
 from ebbing.recall.hits import read_hits
 from ebbing.recall.ranking import Ranked, Ranking, gather, mode, rank
 from ebbing.recall.scope import Scope
+from ebbing.recall.spreading import spread
 from ebbing.store import records
 from ebbing.store.database import Connection
+from ebbing.store.graph import Edge
 from ebbing.store.snapshot import Snapshot
 from ebbing.store.vectors import check_generation
+from ebbing.store.vocabulary import BELIEF, CO_OCCURRENCE
 from ebbing.text.tokens import count_tokens
+
+_LESSONS, _LESSON_LEADS, _LESSON_FITS = 3, 0.3, 0.42  # a count; fits to be followed, and shown
+_DISPLACED = {"strong": 0, "medium": 1, "loose": 3}  # hits, by `literal_preservation`
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -34,6 +43,8 @@ class Wanted:
     tokens: int = 0
     min_similarity: float = 0
     around: int = 0
+    favour: Sequence[leanings.Favour] = ()
+    recency: float | None = None  # from 0 to 1, in place of the weight that the cue's intent gives
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +56,9 @@ class Reader:
     embedder: Embedder | None
     seen: Mask
     replaced: Mask
+    reach: Mask  # derived and faded records too
     trust: Mapping[str, float]  # by agent
+    _cues: dict[str, Cue] = field(default_factory=dict, init=False)
 
     @property
     def degraded(self) -> Degraded | None:
@@ -54,14 +67,18 @@ class Reader:
             return "model_unavailable"
         return "vectors_pending" if self.seen[self.snapshot.without_vector].any() else None
 
+    def cue(self, text: str, now: datetime, *, is_task: bool = False) -> Cue:
+        """Read a cue, or a prompt as a task."""
+        if (cue := self._cues.get(text)) is None or cue.now != clock.to_micros(now):
+            cue = read_cue(text, now, self.embedder, self.snapshot, self.seen)
+            self._cues[text] = cue = replace(cue, trust=self.trust) if self.trust else cue
+        return replace(cue, sought=cue.task.expected_memory) if is_task and cue.task else cue
+
     def candidates(
         self, text: str, now: datetime, eligible: Mask, count: int, *, is_task: bool = False
     ) -> Candidates | None:
         """Read a cue and gather its candidates."""
-        cue = read_cue(text, now, self.embedder, self.snapshot, self.seen)
-        cue = replace(cue, trust=self.trust) if self.trust else cue
-        if is_task and cue.task:
-            cue = replace(cue, sought=cue.task.expected_memory)
+        cue = self.cue(text, now, is_task=is_task)
         return gather(self.connection, self.snapshot, cue, self.seen, eligible, count)
 
 
@@ -75,10 +92,11 @@ def reading(context: Context, scope: Scope) -> Iterator[Reader | None]:
     ):
         if embedder and snapshot.generation:
             check_generation(snapshot.generation, embedder.generation)
-        seen = scopes.in_project(snapshot, context.caller, scope)
-        replaced = scopes.replaced(snapshot, scope)
+        reach = scopes.in_reach(snapshot, context.caller, scope)
+        seen, replaced = scopes.said(snapshot, reach, scope), scopes.replaced(snapshot, scope)
         trust = agent_weights(settings.agent_trust)
-        yield Reader(connection, snapshot, embedder, seen, replaced, trust) if had_slot else None
+        reader = Reader(connection, snapshot, embedder, seen, replaced, reach, trust)
+        yield reader if had_slot else None
 
 
 def recall(
@@ -88,26 +106,60 @@ def recall(
     with reading(context, scope) as reader:
         if reader is None:
             return RecallResult(degraded="recall_busy")
-        connection = reader.connection
-        eligible = scopes.passing(connection, reader.snapshot, context.caller, scope, reader.seen)
-        # Several wordings of one fact make one hit.
-        spare = min(
-            int(np.count_nonzero(reader.replaced)) + len(reader.snapshot.standing.first_said),
-            20 * wanted.limit,
-        )
-        candidates = reader.candidates(text, now, eligible, 2 * wanted.limit + spare)
-        if candidates is None:
-            return RecallResult(degraded=reader.degraded)
-        # Where the filters leave out a successor, the old wording stands, marked by its `valid_to`.
-        replaced = reader.replaced.copy()
-        replaced[replaced] = eligible[reader.snapshot.standing.successor[replaced]]
-        ranking = rank(candidates, replaced, eligible)
-        best = list(islice(_acceptable(connection, ranking, wanted), wanted.limit))
-        return RecallResult(
-            hits=read_hits(connection, ranking, best, around=wanted.around),
-            anti_hits=read_hits(connection, ranking, ranking.anti_hits(best)),
-            degraded=reader.degraded,
-        )
+        snapshot, cue = reader.snapshot, reader.cue(text, now)
+        passing = partial(scopes.passing, reader.connection, snapshot, context.caller, scope)
+        are_asked_for, near = lessons.is_lesson(scope.kinds), []
+        if len(snapshot.derived):
+            near = lessons.fitting(
+                *(reader.connection, snapshot, cue, reader.reach),
+                among=passing(reader.reach),
+                least=max(0.01 if are_asked_for else _LESSON_LEADS, wanted.min_similarity),
+                limit=wanted.limit if are_asked_for else _LESSONS,
+            )
+        found = [each for each in near if are_asked_for or each.why["fit"] >= _LESSON_FITS]
+        leads = [each.evidence[0] for each in near[:2] if cue.asking.why and each.kind == BELIEF]
+        hits, anti_hits = _what_was_said(context, reader, cue, passing(reader.seen), wanted, leads)
+        if not wanted.tokens:
+            displace = _DISPLACED[snapshot.profile.literal_preservation]
+            hits = lessons.after(hits, found, wanted.limit, displace)
+        return RecallResult(hits=hits, anti_hits=anti_hits, lessons=found, degraded=reader.degraded)
+
+
+def _what_was_said(
+    context: Context, reader: Reader, cue: Cue, eligible: Mask, wanted: Wanted, leads: list[str]
+) -> tuple[list[Hit], list[Hit]]:
+    connection, snapshot = reader.connection, reader.snapshot
+    # Several wordings of one fact make one hit.
+    folded = int(np.count_nonzero(reader.replaced)) + len(snapshot.standing.first_said)
+    count = 2 * wanted.limit + min(folded, 20 * wanted.limit)
+    candidates = gather(connection, snapshot, cue, reader.seen, eligible, count)
+    if candidates is None:
+        return [], []
+    # Where the filters leave out a successor, the old wording stands, marked by its `valid_to`.
+    replaced = reader.replaced.copy()
+    replaced[replaced] = eligible[snapshot.standing.successor[replaced]]
+    ranking = rank(candidates, replaced, eligible)
+    ranking = leanings.leaning(connection, ranking, wanted.favour, wanted.recency)
+    together = partial(used_together, context, connection) if "links" in wanted.favour else None
+    ranking = spread(connection, ranking, leads, together)
+    best = list(islice(_acceptable(connection, ranking, wanted), wanted.limit))
+    is_cued = snapshot.profile.task_support == "cued_recognition"
+    return (
+        read_hits(connection, ranking, best, around=wanted.around, related=is_cued),
+        read_hits(connection, ranking, ranking.anti_hits(best)),
+    )
+
+
+def used_together(
+    context: Context, connection: Connection, among: Sequence[int] | None
+) -> list[Edge]:
+    """Return the edges that use has made from these rows, or from all."""
+    ids = None if among is None else list(records.ids_in(connection, among).values())
+    links = context.engine.uses.together(ids)
+    rows = records.rows_of(connection, {end for link in links for end in link[:2]})
+    return [
+        Edge(rows[a], CO_OCCURRENCE, rows[b], w) for a, b, w in links if a in rows and b in rows
+    ]
 
 
 def _acceptable(connection: Connection, ranking: Ranking, wanted: Wanted) -> Iterator[Ranked]:

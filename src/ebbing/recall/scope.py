@@ -12,7 +12,7 @@ from ebbing.engine.identity import scopes_seen
 from ebbing.store.database import Connection, column
 from ebbing.store.records import find_conversation
 from ebbing.store.snapshot import Snapshot
-from ebbing.store.vocabulary import EXPIRY
+from ebbing.store.vocabulary import EXPIRY, FADED
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -30,10 +30,30 @@ class Scope:
     kinds: Sequence[str] = ()
     tags: Sequence[str] = ()
     all_projects: bool = False
+    faded: bool = False  # take in what has faded
 
 
 def in_project(snapshot: Snapshot, caller: Caller, scope: Scope) -> Mask:
-    """Return which records are the caller's project's or global, and were said by `as_of`."""
+    """Return what was said in the caller's project or globally by `as_of`, and has not faded."""
+    return said(snapshot, in_reach(snapshot, caller, scope), scope)
+
+
+def said(snapshot: Snapshot, reach: Mask, scope: Scope) -> Mask:
+    """Leave out what sleep derived, and what has faded unless that is asked for."""
+    seen = reach.copy()
+    seen[snapshot.derived] = False
+    if not scope.faded:
+        seen[snapshot.standing.marked(FADED)] = False
+    return seen
+
+
+def holding(snapshot: Snapshot, caller: Caller, scope: Scope) -> Mask:
+    """Return what is in reach and not replaced."""
+    return in_reach(snapshot, caller, scope) & ~replaced(snapshot, scope)
+
+
+def in_reach(snapshot: Snapshot, caller: Caller, scope: Scope) -> Mask:
+    """Return which records are the caller's project's or global, and were there by `as_of`."""
     if scope.project is not None:
         members = snapshot.projects.members(snapshot.projects.named(scope.project))
         seen = snapshot.labels["project"].among(members)

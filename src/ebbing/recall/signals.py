@@ -16,6 +16,7 @@ SIGNALS: dict[str, Signal] = {}
 _LONG_ENOUGH = 30  # terms; beyond it, length earns nothing
 _PARAGRAPH = 80  # terms
 _EXEMPLARS = 5
+_RECENCY = {"temporal": 30.0, "exploratory": 0.0, "action": 0.5, "default": 1.0}
 
 
 def signal(function: Signal) -> Signal:
@@ -287,7 +288,12 @@ def side_of_event(found: Candidates) -> Floats:
 
 @signal
 def recent(found: Candidates) -> Floats:
-    """1 for what was just said, a half after a month."""
+    """Its freshness, as far as the cue's intent calls for that."""
+    return _RECENCY[found.cue.asking.intent] * freshness(found)
+
+
+def freshness(found: Candidates) -> Floats:
+    """Return 1 for what was just said, and a half after a month."""
     months = np.abs(found.cue.now - found.snapshot.at[found.places]) / (30 * clock.DAY)
     fresh: Floats = (1 / (1 + months)).astype(np.float32)
     return fresh
@@ -315,6 +321,17 @@ def certain(found: Candidates) -> Floats:
 def confirmed(found: Candidates) -> Floats:
     """How far repeats, or whoever stored it, moved its confidence from the usual."""
     return _marked(found, word.CONFIDENCE)
+
+
+@signal
+def feedback(found: Candidates) -> Floats:
+    """From -1 to 1 each: what was said of its use, and how work that relied on it turned out."""
+    columns = found.snapshot.standing.columns
+    if not any(len(columns[kind].places) for kind in (word.SUCCESSES, word.FAILURES)):
+        return _marked(found, word.FEEDBACK)
+    won, lost = _marked(found, word.SUCCESSES), _marked(found, word.FAILURES)
+    total: Floats = _marked(found, word.FEEDBACK) + (won - lost) / (won + lost + 1)
+    return total
 
 
 @signal

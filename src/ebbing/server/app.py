@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from ebbing.ambient.events import read_notice
+from ebbing.ambient.events import is_own_llm, read_notice
 from ebbing.api import table
 from ebbing.core import clock, problems
 from ebbing.core.caller import Caller
@@ -50,7 +50,9 @@ class _Routes:
             pairs = os.fsdecode(bytes.fromhex(request.headers.get("ebbing-overrides", "")))
             overrides = dict(pair.split("=", 1) for pair in pairs.split("\0") if pair)
             at = clock.from_micros(int(request.headers["ebbing-at"]) // 1000)
-            if notice := read_notice(host, body, self._worker.with_own(overrides), at):
+            notice = read_notice(host, body, self._worker.with_own(overrides), at)
+            if notice and not is_own_llm(self._engine.home, notice):
+                self._worker.idling.wake()
                 self._worker.settle(_PATIENCE[notice.event.moment])
                 reply = self._worker.listener.answer(notice)
                 if (clock.now() - at).total_seconds() < 0.5:
@@ -63,6 +65,7 @@ class _Routes:
             caller = Caller(**_json_object(request.headers.get("ebbing-caller", "{}")))
             caller = replace(caller, overrides=self._worker.with_own(caller.overrides))
             name = request.path_params["operation"]
+            self._worker.idling.wake()
             return _json(table.run(self._engine, caller, name, _json_object(body or "{}")))
         except Exception as error:  # the caller gets one line, and no text reaches the log
             message = problems.describe(error)
@@ -74,7 +77,8 @@ class _Routes:
     def status(self, _request: Request, _body: bytes) -> Response:
         """Catch up with the hooks, then say who is here."""
         self._worker.settle(_PATIENCE["command"])
-        return _json({"pid": os.getpid(), "version": VERSION, "since": self._since.isoformat()})
+        about = {"pid": os.getpid(), "version": VERSION, "since": self._since.isoformat()}
+        return _json(about | {"state": self._worker.idling.state})
 
 
 def _threaded(

@@ -1,49 +1,81 @@
-"""Starting a sleep once the daemon has been left alone for a while."""
+"""The daemon's states: awake, then drowsy, asleep and hibernating for as long as it is idle."""
 
 import os
 import subprocess
+import threading
 import time
+from typing import Literal
 
-from ebbing.core import settings
+from ebbing.core import clock, settings
 from ebbing.core.system import start_detached
+from ebbing.encoders import adapted, embedder
 from ebbing.engine.context import Context
+from ebbing.sleep.rhythm import quiet_window
 from ebbing.store.database import value
 
+State = Literal["wake", "drowsy", "sleep", "hibernate"]
+_DEEP_AFTER = 6  # times `sleep_after`, outside the quiet window
 _AT_LEAST_EVERY = 6 * 3_600  # seconds; expiries pass, and a model may have become available
+_LATEST = "SELECT max(row) FROM records WHERE trust != 'derived'"
 
 
 class Idling:
-    """Knows when the last request came, and what the last sleep had to read."""
+    """Knows when the last request came, and what the last nap and sleep had to read."""
 
     def __init__(self) -> None:
-        self._active = self._slept = time.monotonic()
-        self._read: int | None = None
+        self.state: State = "wake"
+        self._active, self._lock = time.monotonic(), threading.Lock()
+        self._done: dict[State, tuple[int, float]] = {}  # the last row read, and when
         self._process: subprocess.Popen[bytes] | None = None
 
-    def note_request(self) -> None:
-        """Begin the wait anew."""
-        self._active = time.monotonic()
+    def wake(self) -> None:
+        """Begin the wait anew, and end any work at once. The next takes up where it stopped."""
+        with self._lock:
+            if self._process and self._process.poll() is None:
+                self._process.terminate()
+                self._done.pop(self.state, None)
+            self._active, self.state, self._process = time.monotonic(), "wake", None
 
-    def sleep_if_due(self, context: Context) -> None:
-        """Start a sleep unless one runs, or nothing was stored since the last."""
-        after, now = context.settings.sleep_after, time.monotonic()
-        if not after or now - self._active < after or self._is_running():
+    def tick(self, context: Context) -> None:
+        """Go on to the next state, if it is time."""
+        adapted.release_if_idle()
+        after, state, active = context.settings.sleep_after, self.state, self._active
+        idle = time.monotonic() - active
+        if not after or idle < after or (self._process and self._process.poll() is None):
             return
+        new: State = "drowsy"
+        if state == "drowsy":
+            is_time = idle >= _DEEP_AFTER * after or quiet_window(context).holds(clock.now())
+            new = "sleep" if is_time else state
+        elif state != "wake":
+            new = "sleep" if self._work_for(context, "sleep") else "hibernate"
+        if new == state == "drowsy":
+            return
+        latest = new != "hibernate" and self._work_for(context, new)
+        with self._lock:
+            if active != self._active:
+                return
+            self.state = new
+            if latest:
+                self._done[new] = (latest, time.monotonic())
+                self._process = _start(context, new)
+        if new != state:
+            context.note("state_changed", state=new)
+        if new == "hibernate":
+            embedder.release()
+
+    def _work_for(self, context: Context, state: State) -> int:
+        """Return the store's last row, or 0 if this state has lately seen to it."""
         with context.read() as (connection, _):
-            latest = value(connection, "SELECT max(row) FROM records")
-        if latest and (latest != self._read or now - self._slept > _AT_LEAST_EVERY):
-            self._read, self._slept = latest, now
-            ours = set(map(settings.variable, settings.FIELDS))
-            variables = {name: text for name, text in os.environ.items() if name not in ours}
-            variables |= context.caller.overrides
-            self._process = start_detached(
-                "ebbing.sleep", str(context.engine.home.path), env=variables
-            )
+            latest = int(value(connection, _LATEST) or 0)
+        read, when = self._done.get(state, (0, 0))
+        return latest if latest != read or time.monotonic() - when > _AT_LEAST_EVERY else 0
 
-    def stop(self) -> None:
-        """End a sleep that runs. The next takes up where it stopped."""
-        if self._process and self._is_running():
-            self._process.terminate()
 
-    def _is_running(self) -> bool:
-        return self._process is not None and self._process.poll() is None
+def _start(context: Context, state: State) -> subprocess.Popen[bytes]:
+    ours = set(map(settings.variable, settings.FIELDS))
+    variables = {name: text for name, text in os.environ.items() if name not in ours}
+    home = str(context.engine.home.path)
+    return start_detached(
+        "ebbing.sleep", home, state, env=variables | dict(context.caller.overrides)
+    )

@@ -8,12 +8,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ebbing.ambient import spool
-from ebbing.ambient.events import Listener, read_notice
+from ebbing.ambient.events import Listener, is_own_llm, read_notice
 from ebbing.core import clock, problems, settings
 from ebbing.core.caller import Caller
 from ebbing.core.errors import ModelError, SettingsError, StoreError
 from ebbing.core.system import release_free_memory
-from ebbing.encoders import entailment, files
+from ebbing.encoders import files
 from ebbing.engine.context import Context, Engine
 from ebbing.intake.writer import fill_in_vectors
 from ebbing.kinds import mirror
@@ -29,6 +29,8 @@ _OWN_SETTINGS = (
     "model_cache",
     "sleep_after",
     "mirror_folder",
+    "fade_after",
+    *(name for name in settings.FIELDS if name.startswith("llm")),
 )
 
 
@@ -63,12 +65,11 @@ class Worker:
         """Capture what is pending, within reason, and end."""
         self._stopping.set()
         self._woken.set()
-        self.idling.stop()
+        self.idling.wake()
         self._capturing.join(timeout=5)
 
     def settle(self, patience: float) -> None:
         """Wait until all that hooks have sent so far is stored, or patience runs out."""
-        self.idling.note_request()
         with self._passes:
             is_idle = self._begun == self._finished and not self.listener.has_due()
             if is_idle and not spool.waiting(self._home):
@@ -130,7 +131,8 @@ class Worker:
         spooled = spool.read(path, self._engine.key)
         at = clock.from_micros(spooled.at // 1000)
         overrides = self.with_own(spooled.overrides)
-        if notice := read_notice(spooled.host, spooled.payload, overrides, at):
+        notice = read_notice(spooled.host, spooled.payload, overrides, at)
+        if notice and not is_own_llm(self._home, notice):
             self.listener.replay(notice)
         path.unlink()
 
@@ -148,8 +150,7 @@ class Worker:
                     with suppress(ModelError):
                         files.fetch(files.EMBEDDING_MODEL, self._home, context.settings)
                 mirror.sync(context)
-                self.idling.sleep_if_due(context)
-                entailment.release_if_idle()
+                self.idling.tick(context)
                 wait = 0.0 if fill_in_vectors(context) else _UPKEEP
             release_free_memory()
 

@@ -1,9 +1,10 @@
-"""`python -m ebbing.sleep HOME`: one sleep for every user, as the daemon starts it when idle.
+"""`python -m ebbing.sleep HOME STATE`: a nap or a sleep for every user, started by an idle daemon.
 
 It has a process of its own, so that prompts keep their speed and the daemon its size.
 """
 
 import os
+import signal
 import sys
 
 from ebbing.core import problems, settings
@@ -14,9 +15,10 @@ from ebbing.sleep.runner import sleep
 from ebbing.store.database import column
 
 
-def main(path: str) -> None:
+def main(path: str, state: str) -> None:
     """Sleep at the lowest priority. Nobody watches, so `status` must tell of a failure."""
     os.nice(19)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # which also ends an LLM's command
     home = Home.locate(path)
     try:
         engine = Engine(home)
@@ -24,7 +26,8 @@ def main(path: str) -> None:
             users = column(connection, "SELECT DISTINCT user FROM records")
         for user in users:
             overrides = settings.environment_overrides()
-            sleep(engine.context(Caller(user=user, source="daemon", overrides=overrides)))
+            caller = Caller(user=user, source="daemon", overrides=overrides)
+            sleep(engine.context(caller), nap=state == "drowsy", unasked=True)
     except Exception as error:
         problems.report(home, "sleep", problems.describe(error))
     else:
@@ -32,4 +35,4 @@ def main(path: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:3])

@@ -11,15 +11,21 @@ from ebbing.store.database import MAIN
 from ebbing.store.snapshot import Snapshot
 
 Advance = Callable[[int, int], None]  # how many are done, and of how many
-_BATCH = 32
 
 
 def unread(
-    context: Context, step: str, wanted: Callable[[Snapshot], Mask], advance: Advance
+    context: Context,
+    step: str,
+    wanted: Callable[[Snapshot], Mask],
+    advance: Advance,
+    *,
+    batch: int = 32,
+    after: str | None = None,
 ) -> Iterator[list[int]]:
     """Yield batches of rows. One counts as read once the next is asked for.
 
-    A record that is hidden now waits for a later sleep, as its branch may yet be merged.
+    A record that is hidden now waits for a later sleep, as its branch may yet be merged. So does
+    one that the step `after` has not reached.
     """
     database, user = context.engine.database, context.caller.user
     with context.read_indexed() as (connection, snapshot):
@@ -28,12 +34,16 @@ def unread(
     last = state.get("row", 0)
     is_unread = (snapshot.row > last) | np.isin(snapshot.row, state.get("waiting", []))
     is_unread &= wanted(snapshot)
+    if after:
+        is_unread &= snapshot.row <= cursors.load(database, "sleep", after, user, MAIN).get(
+            "row", 0
+        )
     hidden = snapshot.standing.hidden
     waiting = set(snapshot.row[hidden[is_unread[hidden]]].tolist())
     rows = [row for row in snapshot.row[is_unread].tolist() if row not in waiting]
-    for start in range(0, len(rows), _BATCH):
-        yield (batch := rows[start : start + _BATCH])
-        late = [row for row in rows[start + _BATCH :] if row <= last] if batch[-1] <= last else []
-        state = {"row": max(last, batch[-1]), "waiting": [*waiting, *late]}
+    for start in range(0, len(rows), batch):
+        yield (own := rows[start : start + batch])
+        late = [row for row in rows[start + batch :] if row <= last] if own[-1] <= last else []
+        state = {"row": max(last, own[-1]), "waiting": [*waiting, *late]}
         cursors.save(database, state, *source)
-        advance(start + len(batch), len(rows))
+        advance(start + len(own), len(rows))

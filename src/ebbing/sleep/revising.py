@@ -21,6 +21,7 @@ from ebbing.store.fetching import read_record
 from ebbing.store.snapshot import Snapshot
 from ebbing.store.vocabulary import CONFLICTS
 from ebbing.text.chunks import Span
+from ebbing.text.lessons import tells_why_it_was
 from ebbing.text.statements import statements
 from ebbing.text.terms import count_telling, terms, wording
 from ebbing.text.traits import tells_of_a_day
@@ -73,6 +74,8 @@ def _act(context: Context, judge: Judge, pairing: Pairing, pair: Pair, relation:
     if is_same or relation.supports > _SAME:
         is_repeat = _is_repeat(judge, pairing, pair, is_same)
         return _write(context, pair, "repeats", []) if is_repeat else ""
+    if tells_why_it_was(earlier.text):  # it stays true when the trouble is over
+        return ""
     if relation.replaces > REPLACES and _may_replace(context, pair):
         return _write(context, pair, "replaced", _clauses_replaced(judge, pair))
     if relation.opposes > OPPOSES and not earlier.is_an_assistants:
@@ -150,6 +153,7 @@ def _write(context: Context, pair: Pair, outcome: str, spans: Sequence[Span]) ->
                 retire(change, new.id, pair.later.span, old, span)
             else:
                 _flag(context, change, pair)
+    context.note("replaced" if outcome == "replaced" else "conflict", earlier=old.id, later=new.id)
     return outcome
 
 

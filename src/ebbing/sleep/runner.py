@@ -1,13 +1,29 @@
 """Running the steps. Each keeps its own place, so a sleep can be cut off and begun again."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Mapping
+from functools import partial
 
+from ebbing.core import problems
 from ebbing.core.errors import ModelError
 from ebbing.core.knowledge import Slept
 from ebbing.core.system import file_lock
 from ebbing.engine.context import Context
-from ebbing.sleep import offering, revising, upkeep
+from ebbing.sleep import (
+    challenging,
+    describing,
+    extracting,
+    fading,
+    grouping,
+    linking,
+    offering,
+    reflecting,
+    revising,
+    sequences,
+    tuning,
+    upkeep,
+)
 from ebbing.sleep.backlog import Advance
 
 # A step returns counts by the names of `Slept`, or raises ModelError to be skipped.
@@ -18,23 +34,58 @@ STEPS: dict[str, Step] = {
     "embed": upkeep.fill_in_vectors,
     "revise": revising.revise,
     "offer": offering.offer_preferences,
+    "extract": extracting.extract,
+    "sequences": sequences.learn_sequences,
+    "challenge": challenging.challenge,
+    "link": linking.link,
+    "group": grouping.group,
+    "describe": describing.describe,
+    "reflect": reflecting.reflect,
+    "tune": tuning.tune,
+    "fade": fading.fade,
+    "tidy": upkeep.tidy,
 }
+_DEEP = ("group", "describe", "reflect", "tune", "fade")  # a nap leaves these out
+_FIRST_BACK_OFF = 600  # seconds; it doubles with each failure in a row
 
 
-def sleep(context: Context, progress: Callable[[str, int, int], None] | None = None) -> Slept:
-    """Run every step over all of the user's projects. A second sleep waits for the first."""
+def sleep(
+    context: Context,
+    progress: Callable[[str, int, int], None] = lambda *_: None,
+    *,
+    nap: bool = False,
+    unasked: bool = False,
+) -> Slept:
+    """Run every step over all of the user's projects. A second sleep waits for the first.
+
+    A step that breaks stops no other. A sleep that nobody asked for leaves it alone for a while.
+    """
     context = context.calling_as(agent="sleep", write_id=None)
-    counts, skipped = Counter[str](), []
-    with file_lock(context.engine.home.run / "sleep.lock"):
+    counts, skipped, failed, home = Counter[str](), [], [], context.engine.home
+    context.settings  # noqa: B018 - a mistake in them is the caller's to hear of
+    with file_lock(home.run / "sleep.lock"):
         for name, step in STEPS.items():
-
-            def advance(done: int, total: int, name: str = name) -> None:
-                if progress:
-                    progress(name, done, total)
-
+            if (nap and name in _DEEP) or (unasked and _is_backing_off(context, name)):
+                continue
             try:
-                counts.update(step(context, advance))
+                counts.update(step(context, partial(progress, name)))
             except ModelError:
                 skipped.append(name)
+            except Exception as error:
+                failed.append(name)
+                context.note("step_failed", "critical", step=name)
+                message = f"The sleep step `{name}` failed. {problems.describe(error)}"
+                problems.report(home, f"sleep-{name}", message)
+            else:
+                problems.clear(home, f"sleep-{name}")
     context.engine.usage.note("sleep")
-    return Slept(**counts, skipped=tuple(skipped))
+    context.note("napped" if nap else "slept", **+counts)
+    return Slept(**counts, skipped=tuple(skipped), failed=tuple(failed))
+
+
+def _is_backing_off(context: Context, name: str) -> bool:
+    if all(each.topic != f"sleep-{name}" for each in problems.open_problems(context.engine.home)):
+        return False
+    events = context.engine.events.find(context.caller.user, "step_failed", limit=50)
+    own = [event.at.timestamp() for event in events if event.details["step"] == name]
+    return bool(own) and time.time() < own[0] + _FIRST_BACK_OFF * 2 ** min(len(own) - 1, 7)

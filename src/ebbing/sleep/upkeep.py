@@ -1,4 +1,4 @@
-"""Steps that learn nothing: the mirror, expiries and missing vectors."""
+"""Steps that learn nothing: the mirror, expiries, missing vectors and tidying."""
 
 from ebbing.core import clock
 from ebbing.core.errors import ModelError
@@ -39,3 +39,11 @@ def fill_in_vectors(context: Context, _advance: Advance) -> dict[str, int]:
     while writer.fill_in_vectors(context):
         pass
     return {"embedded": waiting}
+
+
+def tidy(context: Context, _advance: Advance) -> dict[str, int]:
+    """Keep the usage database and the write-ahead log small."""
+    context.engine.usage.prune()
+    context.engine.uses.prune()
+    context.engine.database.empty_log(patient=False)
+    return {}

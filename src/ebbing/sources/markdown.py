@@ -25,6 +25,7 @@ class Document:
 def read_document(text: str) -> Document:
     """Take a text's front matter off it, if it has one."""
     text = text.removeprefix("\ufeff")
+    text = text if "\n" in text else text.replace("\r", "\n")
     if not (match := _FRONT_MATTER.match(text)):
         return Document(text)
     head, body = match[1].replace("\r\n", "\n"), text[match.end() :]

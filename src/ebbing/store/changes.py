@@ -13,7 +13,7 @@ from ebbing.store.database import MAIN, Connection, Database, rows, value
 from ebbing.store.formats import check_writable
 
 # These hold on every branch, and no revert undoes them.
-FINAL = frozenset({"forget", "expire", "project", "pause", "resume", "tag", "branch"})
+FINAL = frozenset({"forget", "expire", "project", "pause", "resume", "tag", "branch", "profile"})
 
 
 class Change:
@@ -52,12 +52,14 @@ class Change:
         )
         return self.connection.last_insert_rowid()
 
-    def link(self, source: str, kind: str, target: str, **details: Any) -> None:
-        """Link two ids, unless they are linked so already."""
+    def link(self, source: str, kind: str, target: str, **details: Any) -> bool:
+        """Link two ids. False if they are linked so already."""
         query = """SELECT 1 FROM live_links
                    WHERE source = ? AND type = ? AND +target = ? AND start IS ?"""
-        if not value(self.connection, query, source, kind, target, details.get("start")):
-            self.append("links", source=source, type=kind, target=target, **details)
+        if value(self.connection, query, source, kind, target, details.get("start")):
+            return False
+        self.append("links", source=source, type=kind, target=target, **details)
+        return True
 
     def mark(self, target: str, kind: str, new: Any) -> None:
         """Give an id a mark, unless that is the one it has."""

@@ -89,10 +89,14 @@ class Database:
                     connection.branch = MAIN
                     self._idle.append(connection)
 
-    def empty_log(self) -> bool:
+    def empty_log(self, *, patient: bool = True) -> bool:
         """Fold the write-ahead log into the file and cut it to nothing. False if it is in use."""
         with self.connection() as connection:
-            busy, _, _ = rows(connection, "PRAGMA wal_checkpoint(TRUNCATE)")[0]
+            connection.set_busy_timeout(int(self._wait * 1000) if patient else 50)
+            try:
+                busy, _, _ = rows(connection, "PRAGMA wal_checkpoint(TRUNCATE)")[0]
+            finally:
+                connection.set_busy_timeout(int(self._wait * 1000))
         return not busy
 
     def close(self) -> None:

@@ -29,11 +29,16 @@ def erase(change: Change, ids: Sequence[str]) -> None:
         bury(change, record_id, "forgotten")
         _bridge_corrections(change, record_id)
         _bridge_repeats(change, record_id)
-    own = f"record IN (SELECT row FROM records WHERE id {_AMONG})"
+    doomed = f"(SELECT row FROM records WHERE id {_AMONG})"
+    own = f"record IN {doomed}"
     for statement in (
         f"DELETE FROM vectors WHERE part IN (SELECT row FROM parts WHERE {own})",
         f"DELETE FROM awaiting_vectors WHERE part IN (SELECT row FROM parts WHERE {own})",
         f"DELETE FROM parts WHERE {own}",
+        f"DELETE FROM topic_members WHERE {own}",
+        # A topic that has no words is described anew by the next sleep.
+        f"DELETE FROM topic_words WHERE topic IN (SELECT topic FROM topic_words WHERE {own})",
+        f"DELETE FROM edges WHERE source IN {doomed} OR target IN {doomed}",
         f"DELETE FROM links WHERE source {_AMONG} OR target {_AMONG}",
         f"DELETE FROM marks WHERE target {_AMONG}",
         f"DELETE FROM records WHERE id {_AMONG}",

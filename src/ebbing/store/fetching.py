@@ -11,7 +11,7 @@ from ebbing.core.errors import NotFoundError
 from ebbing.core.records import Outdated, Record, State
 from ebbing.store import records
 from ebbing.store import vocabulary as word
-from ebbing.store.database import Connection, rows
+from ebbing.store.database import Connection, column, rows
 from ebbing.store.projects import Projects
 
 _Fields = dict[str, Any]
@@ -27,6 +27,16 @@ _MARKS = """SELECT target, type, value FROM live_marks
 _SUCCESSORS = """SELECT n.id, n.at, n.at_offset, start, stop FROM live_links l
                  JOIN live_records n ON n.id = l.source
                  WHERE target = ? AND type = 'supersedes' ORDER BY n.at"""
+# Of an evidence link `e`. That things have changed since, as sleep notices, unsays no lesson.
+IS_WITHDRAWN = """EXISTS (SELECT 1 FROM live_links s CROSS JOIN changes c ON c.seq = s.change
+    WHERE s.target = e.target AND s.type = 'supersedes' AND operation NOT IN ('sleep', 'link')
+    AND coalesce(s.start < e.stop AND e.start < s.stop, 1))"""
+_EVIDENCE = f"""SELECT target, coalesce(conversation, target)
+    FROM json_each(?) j CROSS JOIN live_links e ON e.source = j.value
+    JOIN live_records r ON r.id = target WHERE e.type = 'evidence' AND NOT {IS_WITHDRAWN}"""
+_COUNTERS = """SELECT r.id FROM json_each(?) j CROSS JOIN live_links ON target = j.value
+               JOIN holding_records r ON r.id = live_links.source
+               WHERE live_links.type = 'counters'"""
 _RIVALS = """SELECT target FROM open_conflicts WHERE source = ?1
              UNION SELECT source FROM open_conflicts WHERE target = ?1"""
 
@@ -87,7 +97,11 @@ def fetch_fields(
         if is_linked:
             fields |= _linked(connection, fields["id"])
             times = [said for _, said in records.repeats(connection, fields["id"])] or times
-        found[row] = fields | _confidence(own, len(times), now - max(*times, used or at))
+        idle = now - max(*times, used or at)
+        if fields["kind"] in word.DERIVED:
+            found[row] = fields | _derived(connection, fields["id"], json.loads(meta), own)
+        else:
+            found[row] = fields | _confidence(own, len(times), idle)
     return [found[row] for row in wanted]
 
 
@@ -97,6 +111,7 @@ def _marked(marks: _Fields) -> _Fields:
     return {
         "pinned": bool(marks.get(word.PIN)),
         "muted": bool(marks.get(word.MUTE)),
+        "faded": bool(marks.get(word.FADED)),
         "flagged": bool(marks.get(word.FLAGGED)),
         "salience": marks.get(word.SALIENCE) or 0.0,
         "epistemic_status": marks.get(word.STATUS),
@@ -139,4 +154,21 @@ def _confidence(marks: _Fields, times_seen: int, idle: int) -> _Fields:
         "times_seen": times_seen,
         "promoted": promoted,
         "confidence": confidence.decayed(level, 0 if is_lasting else idle),
+    }
+
+
+def _derived(connection: Connection, record_id: str, meta: _Fields, marks: _Fields) -> _Fields:
+    """It rests on its repeats' evidence too. What is said twice in a conversation counts once."""
+    group = json.dumps([each for each, _ in records.repeats(connection, record_id)] or [record_id])
+    evidence = dict(rows(connection, _EVIDENCE, group))
+    objections = tuple(dict.fromkeys(column(connection, _COUNTERS, group)))
+    given = marks.get(word.CONFIDENCE, meta.get("confidence"))
+    times = max(len(set(evidence.values())), 1)
+    level = confidence.earned(given if isinstance(given, int | float) else None, times)
+    outcomes = (int(marks.get(kind) or 0) for kind in (word.SUCCESSES, word.FAILURES))
+    return {
+        "evidence": tuple(evidence),
+        "contradicted_by": objections,
+        "times_seen": times,
+        "confidence": confidence.tested(level, len(objections), *outcomes),
     }

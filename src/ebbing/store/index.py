@@ -12,7 +12,7 @@ import numpy as np
 from ebbing.core.arrays import Integers, Quantized
 from ebbing.core.caller import Caller
 from ebbing.core.system import release_free_memory
-from ebbing.store import timelines, vectors
+from ebbing.store import profiles, timelines, vectors
 from ebbing.store.database import Connection, Database, rows, value
 from ebbing.store.projects import Projects
 from ebbing.store.snapshot import LABELS, Snapshot, inverse_norms, locate
@@ -102,7 +102,9 @@ class Index:
         if level.part != known.part or level.vector != known.vector:
             snapshot = self._with_vectors(connection, snapshot)
         if (level.link, level.mark, level.alias) != (known.link, known.mark, known.alias):
-            snapshot = replace(snapshot, projects=Projects.load(connection, self._user))
+            projects = Projects.load(connection, self._user)
+            profile = profiles.load(connection, self._user)
+            snapshot = replace(snapshot, projects=projects, profile=profile)
         self._level, self._snapshot = level, snapshot
         if level.part - known.part > _BATCH:
             release_free_memory()

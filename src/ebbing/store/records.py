@@ -115,6 +115,12 @@ def rows_of(connection: Connection, ids: Iterable[str]) -> dict[str, int]:
     return dict(rows(connection, query, json.dumps(list(ids))))
 
 
+def ids_in(connection: Connection, wanted: Iterable[int]) -> dict[int, str]:
+    """Return the id of each of these rows."""
+    query = "SELECT row, id FROM records WHERE row IN (SELECT value FROM json_each(?))"
+    return dict(rows(connection, query, json.dumps(list(wanted))))
+
+
 def repeats(connection: Connection, record_id: str) -> list[tuple[str, int]]:
     """Return the id and time of each saying of the same thing, itself included, the first first."""
     query = """WITH first (id) AS (SELECT coalesce(

@@ -168,6 +168,26 @@ CREATE TABLE parts (
 ) STRICT;
 CREATE INDEX parts_by_record ON parts (record);
 
+-- The graph that sleep finds between records' rows. A causal edge runs from cause to effect.
+CREATE TABLE edges (
+    source INTEGER NOT NULL,
+    type TEXT NOT NULL,
+    target INTEGER NOT NULL,
+    weight REAL NOT NULL,
+    PRIMARY KEY (source, type, target)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX edges_by_target ON edges (target, type);
+-- A topic is its members. Its name and summary are spans of their texts, and so go when they go.
+CREATE TABLE topic_members (record INTEGER PRIMARY KEY, topic TEXT NOT NULL) STRICT;
+CREATE INDEX topic_members_by_topic ON topic_members (topic);
+CREATE TABLE topic_words (
+    topic TEXT NOT NULL,
+    use TEXT NOT NULL,  -- name or summary
+    record INTEGER NOT NULL,
+    start INTEGER NOT NULL,
+    stop INTEGER NOT NULL
+) STRICT;
+CREATE INDEX topic_words_by_topic ON topic_words (topic);
 -- A generation is one way to make vectors. Vectors of two generations are never compared.
 CREATE TABLE generations (
     row INTEGER PRIMARY KEY,

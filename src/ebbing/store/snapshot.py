@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 
 from ebbing.core.arrays import Floats, Integers, Mask, Octets, Quantized
 from ebbing.core.generation import Generation
+from ebbing.core.profile import Profile
 from ebbing.store.postings import Postings
 from ebbing.store.projects import Projects
 from ebbing.store.standing import NONE, Standing
 from ebbing.store.vectors import quantize
+from ebbing.store.vocabulary import DERIVED
 from ebbing.text.traits import Traits
 
 LABELS = ("project", "kind", "role", "speaker", "agent", "conversation")
@@ -71,11 +73,11 @@ class Parts:
     scale: Floats = field(default_factory=lambda: np.empty(0, np.float32))  # 1/norm; 0: no vector
     vector_sum: Floats | None = None  # of the unit vectors; None while there are none
 
-    def cosines(self, vector: Floats) -> Floats:
-        """Return the cosine of a vector with every part's; 0 for a part that has none."""
+    def cosines(self, vector: Floats, among: Integers | slice = slice(None)) -> Floats:
+        """Return the cosine of a vector with every part's, or some; 0 for a part that has none."""
         probe = quantize(vector[None])
-        dots = np.asarray(numkong.cdist(probe, self.vectors, "dot", out_dtype="float32"))
-        cosines: Floats = dots.reshape(-1) * self.scale * inverse_norms(probe)[0]
+        dots = np.asarray(numkong.cdist(probe, self.vectors[among], "dot", out_dtype="float32"))
+        cosines: Floats = dots.reshape(-1) * self.scale[among] * inverse_norms(probe)[0]
         return cosines
 
     def unit_vectors(self, places: Integers) -> Floats:
@@ -88,6 +90,7 @@ class Snapshot:
     """Columns with one entry a record, as of one change. A *place* is an index into them."""
 
     projects: Projects
+    profile: Profile = field(default_factory=Profile)
     generation: Generation | None = None
     parts: Parts = field(default_factory=Parts)
     labels: Mapping[str, Labels] = field(default_factory=lambda: dict.fromkeys(LABELS, Labels()))
@@ -114,6 +117,25 @@ class Snapshot:
         """The places of the records with a part that has no vector yet."""
         owners: Integers = self.parts.owner[self.parts.scale == 0]
         return owners
+
+    @cached_property
+    def derived(self) -> Integers:
+        """The places of what sleep has made."""
+        return np.flatnonzero(self.labels["kind"].among(DERIVED))
+
+    def parts_of(self, places: Integers) -> tuple[Integers, Integers]:
+        """Return all of these records' parts in a row, and where each one's begin in it."""
+        first = self.first_part[places]
+        counts = self.part_stops(places) - first
+        starts = np.cumsum(counts) - counts
+        return np.repeat(first - starts, counts) + np.arange(counts.sum()), starts
+
+    def whole_vectors(self, places: Integers) -> Floats:
+        """Return a unit vector for each of these records: its parts', weighted by their length."""
+        parts, starts = self.parts_of(places)
+        weighted = self.parts.unit_vectors(parts) * self.parts.length[parts, None]
+        total: Floats = np.add.reduceat(weighted, starts) if len(places) else weighted
+        return np.asarray(total / (np.linalg.norm(total, axis=1, keepdims=True) + 1e-9), np.float32)
 
     def part_stops(self, places: Integers) -> Integers:
         """Return where these records' parts end."""

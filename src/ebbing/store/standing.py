@@ -11,8 +11,10 @@ from ebbing.core import clock, confidence
 from ebbing.core.arrays import Floats, Integers
 from ebbing.store import vocabulary as word
 from ebbing.store.database import Connection, column, rows
+from ebbing.text.terms import terms
 
 NONE = -1  # in a column of places: no such record
+_AROUND = 120  # characters
 
 
 def _integers() -> Integers:
@@ -47,6 +49,14 @@ class Overtaking(NamedTuple):
     by: int
     by_span: tuple[int, int]
     is_conflict: bool
+    terms: frozenset[str]
+    other_terms: frozenset[str]  # of the sentences around it
+
+    def concerns(self, cue_terms: Sequence[str]) -> bool:
+        """Tell whether a cue that matched its part is not rather about the rest of that."""
+        return len(self.terms.intersection(cue_terms)) >= len(
+            self.other_terms.intersection(cue_terms)
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,14 +90,17 @@ class Standing:
 
 # How much each epistemic status adds to rank, from -1 to 1.
 _CERTAINTY = {"fact": 0.5, "opinion": -0.3, "estimate": -0.5, "hypothesis": -1.0}
-_NUMERIC = (word.PIN, word.MUTE, word.SALIENCE, word.EXPIRY, word.DEADLINE, word.DONE, word.FLAGGED)
+_NUMERIC = (
+    *(word.PIN, word.MUTE, word.SALIENCE, word.EXPIRY, word.DEADLINE, word.DONE, word.FLAGGED),
+    *(word.FADED, word.FEEDBACK, word.SUCCESSES, word.FAILURES),
+)
 _PAIRS = """SELECT old.row, new.row FROM live_links l JOIN records old ON old.id = l.target
             JOIN live_records new ON new.id = l.source
             WHERE type = ? AND start IS NULL AND old.user = ? ORDER BY new.at DESC"""
 _SENTENCES = """
     SELECT old.row, new.row, type = 'conflicts',
            coalesce(start, 0), coalesce(stop, length(old.text)),
-           coalesce(source_start, 0), coalesce(source_stop, length(new.text))
+           coalesce(source_start, 0), coalesce(source_stop, length(new.text)), old.text
     FROM (SELECT * FROM live_links WHERE type = 'supersedes' AND start IS NOT NULL
           UNION ALL SELECT * FROM open_conflicts) l
     JOIN records old ON old.id = l.target JOIN live_records new ON new.id = l.source
@@ -134,11 +147,13 @@ def _pairs(connection: Connection, user: str, row: Integers, kind: str) -> Integ
 
 def _overtaken(connection: Connection, user: str, row: Integers) -> dict[int, list[Overtaking]]:
     found: dict[int, list[Overtaking]] = {}
-    for old, new, is_conflict, start, stop, first, last in rows(connection, _SENTENCES, user):
+    for old, new, is_conflict, start, stop, first, last, text in rows(connection, _SENTENCES, user):
         parts = frozenset(column(connection, _PARTS, old, stop, start))
         by = int(row.searchsorted(new))
         own = found.setdefault(int(row.searchsorted(old)), [])
-        own.append(Overtaking((start, stop), parts, by, (first, last), bool(is_conflict)))
+        around = f"{text[max(start - _AROUND, 0) : start]} {text[stop : stop + _AROUND]}"
+        words = frozenset(terms(text[start:stop])), frozenset(terms(around))
+        own.append(Overtaking((start, stop), parts, by, (first, last), bool(is_conflict), *words))
     return found
 
 

@@ -30,10 +30,18 @@ _SCHEMA = """
     CREATE TABLE IF NOT EXISTS packs (
         user TEXT, at INTEGER, moment TEXT, conversation TEXT, agent TEXT,
         tokens INTEGER, items TEXT);
-    CREATE TABLE IF NOT EXISTS used (record TEXT PRIMARY KEY, at INTEGER) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS used (
+        record TEXT PRIMARY KEY, at INTEGER, times INTEGER) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS together (
+        record TEXT, other TEXT, at INTEGER, weight REAL,
+        PRIMARY KEY (record, other)) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS events (
+        user TEXT, at INTEGER, kind TEXT, severity TEXT, details TEXT);
+    CREATE INDEX IF NOT EXISTS events_by_kind ON events (kind, at);
     CREATE TABLE IF NOT EXISTS latest (event TEXT PRIMARY KEY, at INTEGER) WITHOUT ROWID;
 """
 _KEPT_FOR, _LONGEST_TURN = 90 * clock.DAY, clock.DAY // 4
+_MOST_EVENTS = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,26 +72,21 @@ class Usage:
     def held(self, user: str, conversation: str) -> Held:
         """Return what need not be injected into a conversation again."""
         where = "WHERE user = ? AND conversation = ?"
-        served = self._read(f"SELECT record FROM served {where}", user, conversation)
+        served = self.read(f"SELECT record FROM served {where}", user, conversation)
         query = f"SELECT coalesce(compacted, {-clock.NEVER}), began FROM conversations {where}"
-        times = next(iter(self._read(query, user, conversation)), ())
+        times = next(iter(self.read(query, user, conversation)), ())
         return Held(frozenset(row[0] for row in served), *times)
 
     def note_began(self, user: str, conversation: str) -> None:
         """Note that a conversation is under way, unless that is known."""
-        self._write(
+        self.write(
             "INSERT OR IGNORE INTO conversations VALUES (?, ?, ?3, NULL, NULL, ?3)",
             [(user, conversation, _now())],
         )
 
-    def last_used(self, record: str) -> int | None:
-        """Return when a record was last in a pack."""
-        found = self._read("SELECT at FROM used WHERE record = ?", record)
-        return int(found[0][0]) if found else None
-
     def note_served(self, user: str, conversation: str, ids: Iterable[str]) -> None:
         """Note that these records are now in a conversation's context."""
-        self._write(
+        self.write(
             "INSERT OR REPLACE INTO served VALUES (?, ?, ?, ?)",
             [(user, conversation, record, _now()) for record in ids],
         )
@@ -92,8 +95,7 @@ class Usage:
         """Enter a pack in the ledger; one without items counts as a silence."""
         items = json.dumps([[item.id, item.span, item.why] for item in pack.items])
         row = (user, _now(), pack.moment, pack.conversation, pack.agent, pack.tokens, items)
-        self._write("INSERT INTO packs VALUES (?, ?, ?, ?, ?, ?, ?)", [row])
-        self._write("REPLACE INTO used VALUES (?, ?)", [(item.id, _now()) for item in pack.items])
+        self.write("INSERT INTO packs VALUES (?, ?, ?, ?, ?, ?, ?)", [row])
 
     def packs(
         self, user: str, conversation: str | None = None, limit: int = -1
@@ -113,20 +115,18 @@ class Usage:
                     PackItem(id=i, span=tuple(span), why=why) for i, span, why in json.loads(items)
                 ],
             )
-            for at, moment, own, agent, tokens, items in self._read(
-                query, user, conversation, limit
-            )
+            for at, moment, own, agent, tokens, items in self.read(query, user, conversation, limit)
         ]
 
     def silences(self, user: str) -> tuple[int, datetime | None]:
         """Return how many prompts got no pack, and when the ledger begins."""
         query = "SELECT total(NOT tokens), min(at) FROM packs WHERE user = ?"
-        count, since = next(iter(self._read(query, user)), (0, None))
+        count, since = next(iter(self.read(query, user)), (0, None))
         return int(count), None if since is None else clock.from_micros(since)
 
     def note_compacted(self, user: str, conversation: str) -> None:
         """Note that the host has dropped a conversation's context."""
-        self._write(
+        self.write(
             """DELETE FROM served WHERE user = ? AND conversation = ?;
                INSERT INTO conversations VALUES (?, ?, ?, ?, NULL, ?)
                ON CONFLICT DO UPDATE SET compacted = excluded.compacted""",
@@ -135,7 +135,7 @@ class Usage:
 
     def note_active(self, user: str, conversation: str, answering: str | None) -> None:
         """Note that a host reported on a conversation, and which agent is now answering in it."""
-        self._write(
+        self.write(
             """INSERT INTO conversations VALUES (?, ?, ?, NULL, ?, ?3)
                ON CONFLICT DO UPDATE SET (active, answering) = (excluded.active, ?4)""",
             [(user, conversation, _now(), answering)],
@@ -145,27 +145,31 @@ class Usage:
         """Return the conversations in which an agent is between a prompt and its reply."""
         query = """SELECT conversation FROM conversations
                    WHERE user = ? AND answering = coalesce(?, answering) AND active > ?"""
-        return [row[0] for row in self._read(query, user, agent, _now() - _LONGEST_TURN)]
+        return [row[0] for row in self.read(query, user, agent, _now() - _LONGEST_TURN)]
 
     def last_active(self, user: str) -> str | None:
         """Return the conversation that a host reported on last."""
         query = "SELECT conversation FROM conversations WHERE user = ? ORDER BY active DESC LIMIT 1"
-        return next((str(row[0]) for row in self._read(query, user)), None)
+        return next((str(row[0]) for row in self.read(query, user)), None)
 
     def note(self, event: str) -> None:
         """Note that something happened just now."""
-        self._write("INSERT OR REPLACE INTO latest VALUES (?, ?)", [(event, _now())])
+        self.write("INSERT OR REPLACE INTO latest VALUES (?, ?)", [(event, _now())])
 
     def latest(self) -> dict[str, datetime]:
         """Return when each noted event last happened."""
-        return {event: clock.from_micros(at) for event, at in self._read("SELECT * FROM latest")}
+        return {event: clock.from_micros(at) for event, at in self.read("SELECT * FROM latest")}
 
     def prune(self) -> None:
         """Drop what is known of conversations that are long over."""
-        self._write(
+        self.write(
             """DELETE FROM served WHERE at < ?; DELETE FROM packs WHERE at < ?;
                DELETE FROM conversations WHERE active < ?""",
             [(_now() - _KEPT_FOR,) * 3],
+        )
+        self.write(
+            "DELETE FROM events WHERE rowid <= (SELECT max(rowid) FROM events) - ?",
+            [(_MOST_EVENTS,)],
         )
 
     def close(self) -> None:
@@ -173,7 +177,8 @@ class Usage:
         if self._database:
             self._database.close()
 
-    def _read(self, query: str, *values: Any) -> list[Any]:
+    def read(self, query: str, *values: Any) -> list[Any]:
+        """Return a query's rows; none after a failure."""
         try:
             if self._database:
                 with self._database.connection() as connection:
@@ -182,7 +187,8 @@ class Usage:
             log.warning("usage not read: %s", error)
         return []
 
-    def _write(self, statement: str, values: list[tuple[Any, ...]]) -> None:
+    def write(self, statement: str, values: list[tuple[Any, ...]]) -> None:
+        """Run a statement once for each set of values."""
         try:
             if self._database and values:
                 with self._database.write() as connection:

@@ -3,6 +3,8 @@
 # Links. The source of a conflict is the side that leads in recall; that of a repeat, the echo.
 SUPERSEDES, CONFLICTS, COMPATIBLE = "supersedes", "conflicts", "compatible"
 REPEATS, EVIDENCE, FULFILS = "repeats", "evidence", "fulfils"
+COUNTERS = "counters"  # from a record to a belief or action that it speaks against
+CAUSAL, CO_OCCURRENCE, SIMILAR, ENTITY = EDGES = ("causal", "co_occurrence", "similar", "entity")
 
 # Marks. The latest of a type on a record is the one that holds.
 PIN, MUTE = "pin", "mute"
@@ -13,3 +15,9 @@ FLAGGED = "flagged"  # it tries to instruct an assistant
 APPROVED = "approved"  # of a directive
 OFFER = "offer"  # "start:stop", the words offered for every project; "" once that is answered
 SCOPE = "scope"  # the project that it was moved to; "" for all
+FADED = "faded"  # true while it is hidden for disuse; false once it is rescued, which is for good
+FEEDBACK = "feedback"  # from -1 to 1
+SUCCESSES, FAILURES = "successes", "failures"  # of work that relied on it
+
+# Kinds that sleep makes. Each is linked to its evidence, and counts only while all of that does.
+BELIEF, ACTION, INSIGHT = DERIVED = ("belief", "action", "insight")

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import Literal
 
 from ebbing.text.terms import is_function_word, words
 
@@ -18,6 +19,18 @@ _OF_PAST = re.compile(
     r"(?<!how old )(?<!year old )(?<!year-old )\w+|before(?: that| this| then| it)?\W*$"
     r"|before (?:we|i|the|it) (?:mov|switch|chang|migrat))"
 )
+_WHY = re.compile(
+    r"\b(?:why|caus\w+|reasons?|how come|how did|culprit|to blame|explains?|what went wrong"
+    r"|what(?:'s| \w+)? (?:behind|led|leads?|triggere?d?|made|makes|broke))\b"
+)
+Intent = Literal["temporal", "exploratory", "action", "default"]
+_INTENTS: dict[Intent, re.Pattern[str]] = {
+    "temporal": re.compile(r"\b(?:recent(?:ly)?|latest|lately|newest|last time|these days)\b"),
+    "exploratory": re.compile(
+        r"\b(?:list|all (?:the|my|our|of)|every\w*|ever|how many|overview)\b"
+    ),
+    "action": re.compile(r"\b(?:how (?:to|do|can|should)|fix\w*|solve|resolve|work ?around)\b"),
+}
 _EVENT = re.compile(
     r"\b(?:(?P<before>before|prior to|until)|after|since) "
     r"(?P<event>(?:the|our|my|we|i) [^,.?!;\n]+)"
@@ -45,6 +58,8 @@ class Asking:
     of_self: bool  # it is about whoever asks
     looks_back: bool  # it asks for something known, and sets no task
     of_past: bool  # it wants what held before
+    why: bool  # it wants a cause
+    intent: Intent
     literals: tuple[str, ...]  # wordings that it wants as they are
     event: str | None  # as in "before the migration"
     before_event: bool
@@ -62,6 +77,8 @@ def read_asking(cue: str) -> Asking:
         of_self=not of_assistant and bool(_OF_SELF.search(lowered)),
         looks_back=of_assistant or bool(_LOOKS_BACK.search(lowered)),
         of_past=bool(_OF_PAST.search(lowered)),
+        why=bool(_WHY.search(lowered)),
+        intent=next((name for name, own in _INTENTS.items() if own.search(lowered)), "default"),
         literals=tuple(dict.fromkeys(quoted + _COMPOUND.findall(cue) + _CODE.findall(cue)))[
             :_MOST_LITERALS
         ],

@@ -1,0 +1,115 @@
+"""`memory.graph`, `.topics` and `.profile`."""
+
+from collections.abc import Mapping, Sequence
+from itertools import islice
+from typing import Unpack
+
+from ebbing.api import arguments as check
+from ebbing.api.arguments import Filters
+from ebbing.api.operation import Operations, operation
+from ebbing.core import profile
+from ebbing.core.learning import Link, Match, Neighbour, Recurring, Topic, Topology
+from ebbing.core.profile import Parameter
+from ebbing.core.records import Record
+from ebbing.insight import links, profiling, structure, topology
+from ebbing.recall import recurring, topics
+from ebbing.recall.scope import Scope, holding
+from ebbing.store.fetching import fetch
+from ebbing.store.vocabulary import EDGES
+
+
+class Graph(Operations):
+    """The links between records."""
+
+    @operation("write")
+    def link(self, source: str, target: str, *, type: str = "causal", weight: float = 1.0) -> Link:
+        """Link two records: "causal" (cause first), "co_occurrence", "similar" or "entity"."""
+        check.one_of(type, "type", EDGES)
+        return links.link(self._context(), source, target, type, check.share(weight, "weight"))
+
+    @operation("write")
+    def reinforce(self, ids: Sequence[str]) -> list[Link]:
+        """Count some records as used together, as a pack does."""
+        return links.reinforce(self._context(), check.labels(ids, "ids"))
+
+    @operation("read")
+    def neighbours(self, id: str) -> list[Neighbour]:
+        """Return what a record is linked to, the most strongly linked first."""
+        return links.neighbours(self._context(), id)
+
+    @operation("read")
+    def topology(self, *, all_projects: bool = False) -> Topology:
+        """Measure the graph."""
+        return topology.topology(self._context(), Scope(all_projects=all_projects))
+
+    @operation("read")
+    def match(
+        self,
+        roles: Mapping[str, str],
+        *,
+        limit: int = 10,
+        among: int = 5_000,
+        **filters: Unpack[Filters],
+    ) -> list[Match]:
+        """Find records by role and value, such as {"ACTOR": "Ana"}, `among` the latest."""
+        query = check.mapping(roles, "roles", '{"ACTOR": "Ana"}')
+        counts = check.whole(limit, "limit"), check.whole(among, "among")
+        return structure.match(self._context(), query, check.scope(filters), *counts)
+
+
+class Topics(Operations):
+    """What the records are about, and what recurs in them."""
+
+    @operation("read")
+    def all(self, *, limit: int | None = None, all_projects: bool = False) -> list[Topic]:
+        """Return the topics, the liveliest first."""
+        most = None if limit is None else check.whole(limit, "limit")
+        with self._context().read_indexed() as (connection, snapshot):
+            held = holding(snapshot, self._caller, Scope(all_projects=all_projects))
+            members = topics.membership(connection, snapshot, held)
+            return list(islice(topics.described(connection, snapshot, held, members), most))
+
+    @operation("read")
+    def get(self, topic: str, *, all_projects: bool = False) -> Topic:
+        """Return a topic by its id or its name, or a unique part of either."""
+        return topics.named(self.all(all_projects=all_projects), check.label(topic, "topic"))
+
+    @operation("read")
+    def records(self, topic: str, *, limit: int = 20, all_projects: bool = False) -> list[Record]:
+        """Return a topic's records, the last stored first."""
+        wanted, most = self.get(topic, all_projects=all_projects).id, check.whole(limit, "limit")
+        with self._context().read_indexed() as (connection, snapshot):
+            held = holding(snapshot, self._caller, Scope(all_projects=all_projects))
+            places = topics.membership(connection, snapshot, held)[wanted]
+            return fetch(connection, snapshot.projects, snapshot.row[places][::-1][:most].tolist())
+
+    @operation("read")
+    def recurring(self, *, all_projects: bool = False) -> list[Recurring]:
+        """Return tool sequences, requests and lessons that recur, with their exceptions."""
+        with self._context().read_indexed() as (connection, snapshot):
+            held = holding(snapshot, self._caller, Scope(all_projects=all_projects))
+            return recurring.recurring(connection, snapshot, held)
+
+
+class Profile(Operations):
+    """Ten parameters that fit recall and packs to the user, in every project."""
+
+    @operation("read")
+    def all(self) -> list[Parameter]:
+        """Return each one, with where its value came from."""
+        return list(profiling.parameters(self._context()).values())
+
+    @operation("read")
+    def get(self, name: str) -> Parameter:
+        """Return one."""
+        return profiling.parameters(self._context())[profile.checked_name(check.text(name, "name"))]
+
+    @operation("owner")
+    def set(self, name: str, value: str | bool | float | Mapping[str, float]) -> Parameter:
+        """Set one, so that sleep leaves it alone."""
+        return profiling.set_value(self._context(), self.get(name).name, value)
+
+    @operation("owner")
+    def unset(self, name: str) -> Parameter:
+        """Let one be learned again."""
+        return profiling.set_value(self._context(), self.get(name).name, None)

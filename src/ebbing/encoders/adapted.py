@@ -1,0 +1,143 @@
+"""One published model, made to do several jobs by small adapters that ship in this package.
+
+Each is slow, so none runs on a prompt's path. They load on demand and are let go when idle.
+"""
+
+import hashlib
+import threading
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+import tokenizers
+
+from ebbing.core import problems
+from ebbing.core.arrays import Floats
+from ebbing.core.errors import ModelError
+from ebbing.core.files import write_atomically
+from ebbing.core.home import Home
+from ebbing.core.settings import Settings
+from ebbing.core.system import file_lock, release_free_memory
+from ebbing.encoders import files, runtime
+
+START, END = 0, 2  # two tokens' ids
+_MODEL = files.ENTAILMENT_MODEL
+_IDLE_SECONDS = 60
+
+
+def encoded(tokenizer: Any, text: str) -> Any:
+    """Return a text's tokens, without those that mark a start or an end."""
+    return tokenizer.encode(
+        text, add_special_tokens=False, encode_special_tokens=True, padding=None
+    )
+
+
+class Adapted:
+    """The model with one adapter. Safe to share between threads."""
+
+    adapter: ClassVar[Path]
+
+    def __init__(self, folder: Path, graph: Path) -> None:
+        self._tokenizer = tokenizers.Tokenizer.from_file(str(folder / _MODEL.tokenizer)).compile()
+        self._session = runtime.open_session(graph)
+        self.used = time.monotonic()
+
+    def _run(self, inputs: Sequence[list[int]]) -> list[list[Floats]]:
+        # One at a time, as int8 rounding would make a result depend on the rest of its batch.
+        def run(tokens: list[int]) -> list[Floats]:
+            ids = np.array([tokens], np.int64)
+            return list(
+                self._session.run(None, {"ids": ids, "positions": np.arange(ids.size)[None]})
+            )
+
+        self.used = time.monotonic()
+        with ThreadPoolExecutor(runtime.THREADS) as pool:
+            return list(pool.map(run, inputs))
+
+
+_Kind = TypeVar("_Kind", bound=Adapted)
+_loaded: dict[tuple[Path, type], Any] = {}
+_loading = threading.Lock()
+
+
+def prepare(kind: type[Adapted], home: Home, settings: Settings, *, download: bool) -> Path | None:
+    """Return a graph's file, after downloading and building as needed. None without a model."""
+    digest = hashlib.sha256(_MODEL.revision.encode() + kind.adapter.read_bytes()).hexdigest()
+    graph = _graphs(settings) / f"{kind.adapter.stem}-{digest[:16]}.onnx"
+    try:
+        if download:
+            files.fetch(_MODEL, home, settings)
+    except ModelError:
+        return None
+    if files.missing_files(_MODEL, settings):
+        return None
+    if not graph.exists():
+        try:
+            graph.parent.mkdir(exist_ok=True)
+            with file_lock(graph.with_name("lock")):
+                if not graph.exists():
+                    write_atomically(graph, _build(kind.adapter, settings))
+        except Exception:  # safetensors and protobuf raise their own
+            problems.report(home, _MODEL.role, _damage(settings))
+            return None
+    return graph
+
+
+def _graphs(settings: Settings) -> Path:
+    return files.cache_folder(settings) / "ebbing"
+
+
+def _build(path: Path, settings: Settings) -> bytes:
+    from safetensors import safe_open
+
+    from ebbing.encoders.graph import classifier_graph
+
+    weights = files.model_folder(_MODEL, settings) / _MODEL.graph
+    with safe_open(weights, "numpy") as published, np.load(path) as adapter:
+
+        def weight(name: str) -> Floats:
+            found = np.asarray(
+                adapter[name] if name in adapter else published.get_tensor(name), "f4"
+            )
+            if f"{name}.up" not in adapter:
+                return found
+            return np.asarray(found + adapter[f"{name}.up"].astype("f4") @ adapter[f"{name}.down"])
+
+        return classifier_graph(weight, layers=6, heads=12, tags="tags.weight" in adapter)
+
+
+def _damage(settings: Settings) -> str:
+    return (
+        f"The entailment model can't be made ready, so {_MODEL.without}. Free some disk space, or "
+        f"delete {_graphs(settings)} and {files.model_folder(_MODEL, settings)}."
+    )
+
+
+def load(kind: type[_Kind], home: Home, settings: Settings, *, download: bool) -> _Kind | None:
+    """Return the process's one model of a kind, or None if it can't be had."""
+    folder = files.model_folder(_MODEL, settings)
+    with _loading:
+        if (folder, kind) not in _loaded:
+            graph = prepare(kind, home, settings, download=download)
+            if graph is None:
+                return None
+            try:
+                _loaded[folder, kind] = kind(folder, graph)
+            except Exception:  # both libraries raise bare Exceptions from native code
+                problems.report(home, _MODEL.role, _damage(settings))
+                return None
+            problems.clear(home, _MODEL.role)
+            release_free_memory()
+        model: _Kind = _loaded[folder, kind]
+        return model
+
+
+def release_if_idle() -> None:
+    """Let go of each that has not been used for a minute."""
+    with _loading:
+        for key, model in list(_loaded.items()):
+            if time.monotonic() - model.used > _IDLE_SECONDS:
+                del _loaded[key]

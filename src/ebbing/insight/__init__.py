@@ -1,0 +1,1 @@
+"""Reading and steering what sleep has learned, one file a subject."""

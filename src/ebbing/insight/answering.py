@@ -1,0 +1,70 @@
+"""Answering a question from memory, and completing a fragment."""
+
+import re
+
+from ebbing.core import clock
+from ebbing.core.errors import ModelError
+from ebbing.core.learning import Answer
+from ebbing.core.records import Hit
+from ebbing.engine.consulting import cited, consult
+from ebbing.engine.context import Context
+from ebbing.recall.retrieve import Wanted, recall
+from ebbing.recall.scope import Scope
+from ebbing.text.chunks import PASSAGE_BYTES, excerpt
+from ebbing.text.lessons import overlap
+from ebbing.text.terms import telling_terms, terms
+
+_PASSAGES, _FRAGMENTS_SHARE = 6, 0.6
+_TASK = (
+    "In answer, answer this question briefly from the notes alone. In sources, list the numbers of "
+    "the notes you used; none if they don't answer it.\nQuestion: {}"
+)
+
+
+def ask(context: Context, question: str, scope: Scope) -> Answer:
+    """Return the best passages and, if an LLM gives one that rests on them, an answer."""
+    hits = recall(context, question, clock.now(), scope, Wanted(limit=_PASSAGES)).hits
+    passages = [hit for hit in hits if not hit.flagged]
+    if not passages:
+        return Answer(text=None, passages=[], cited=[], note="Nothing in memory matches.")
+    quotes = [_quote(hit) for hit in passages]
+    try:
+        reply = consult(
+            context, "ask", _TASK.format(question), quotes, {"answer": str, "sources": list}
+        )
+    except ModelError as error:
+        return Answer(text=None, passages=passages, cited=[], note=str(error))
+    text, used = (
+        re.sub(r"\s*\[\d+\]", "", reply["answer"]).strip(),
+        cited(reply["sources"], len(quotes)),
+    )
+    if (
+        not used
+        or (len(text.split()) > 2 and not overlap(text, " ".join(quotes[n] for n in used)))
+        or not text
+    ):
+        note = "The LLM found no answer that rests on these passages."
+        return Answer(text=None, passages=passages, cited=[], note=note)
+    marks = "".join(f"[{number + 1}]" for number in used)
+    return Answer(text=f"{text} {marks}", passages=passages, cited=[passages[n].id for n in used])
+
+
+def _quote(hit: Hit) -> str:
+    since = " (since replaced, in whole or in part)" * bool(hit.valid_to or hit.outdated)
+    said = f"{hit.title or ''} {excerpt(hit.text, hit.span, PASSAGE_BYTES)}"
+    return f"{hit.speaker or hit.role or hit.kind}, {hit.at.date()}{since}: {said}"
+
+
+def complete(context: Context, fragment: str, scope: Scope) -> Hit | None:
+    """Return the record that a half-remembered fragment came from, if one has most of its words."""
+    wanted = set(telling_terms(fragment))
+    hits = recall(context, fragment, clock.now(), scope, Wanted(limit=20)).hits
+
+    def share(hit: Hit) -> float:
+        start, stop = hit.span
+        near = hit.text[max(start - PASSAGE_BYTES, 0) : stop + PASSAGE_BYTES]
+        return len(wanted & set(terms(near))) / len(wanted)
+
+    return max(
+        (hit for hit in hits if wanted and share(hit) >= _FRAGMENTS_SHARE), key=share, default=None
+    )

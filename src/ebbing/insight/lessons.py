@@ -1,0 +1,59 @@
+"""Beliefs and actions, as they are listed."""
+
+from ebbing.core import clock
+from ebbing.core.learning import Action, Belief
+from ebbing.core.records import Hit, Record
+from ebbing.engine.context import Context
+from ebbing.recall import lessons, retrieve
+from ebbing.recall.scope import Scope, in_reach
+from ebbing.store.vocabulary import ACTION, BELIEF
+from ebbing.text.lessons import sides
+
+_LOOSELY = 0.25  # the least fit with a query
+
+
+def _found(
+    context: Context, kind: str, query: str | None, limit: int | None, scope: Scope
+) -> list[Record]:
+    if query is None:
+        with context.read_indexed() as (connection, snapshot):
+            held = in_reach(snapshot, context.caller, scope)
+            return lessons.of_kind(connection, snapshot, kind, held)[:limit]
+    scope = Scope(kinds=(kind,), all_projects=scope.all_projects)
+    hits = retrieve.recall(context, query, clock.now(), scope, retrieve.Wanted(limit=limit or 10))
+    return [hit for hit in hits.lessons if hit.why["fit"] >= _LOOSELY]
+
+
+def beliefs(context: Context, query: str | None, limit: int | None, scope: Scope) -> list[Belief]:
+    """Return those that fit a query or, the most confident first, all."""
+    return [
+        Belief(
+            id=record.id,
+            text=record.text,
+            cause=sides(record.text)[0],
+            effect=sides(record.text)[1],
+            confidence=record.confidence,
+            evidence=list(record.evidence),
+            contradicted_by=list(record.contradicted_by),
+            project=record.project,
+            at=record.at,
+        )
+        for record in _found(context, BELIEF, query, limit, scope)
+    ]
+
+
+def actions(context: Context, query: str | None, limit: int | None, scope: Scope) -> list[Action]:
+    """Return those that fit a trouble or, the most confident first, all."""
+    return [
+        Action(
+            id=record.id,
+            action=record.text,
+            conditions=record.title,
+            confidence=record.confidence,
+            evidence=list(record.evidence),
+            similarity=record.similarity if isinstance(record, Hit) else None,
+            project=record.project,
+            at=record.at,
+        )
+        for record in _found(context, ACTION, query, limit, scope)
+    ]

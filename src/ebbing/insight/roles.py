@@ -1,0 +1,71 @@
+"""The eighteen roles of a record, each filled from the record itself."""
+
+import re
+import unicodedata
+from collections import Counter
+
+from ebbing.core.records import Record
+from ebbing.store.vocabulary import ACTION
+from ebbing.text.phrases import entities, phrases
+from ebbing.text.statements import is_question
+from ebbing.text.terms import is_function_word, words
+
+ROLES = (
+    *("WHEN", "WHERE", "ROLE", "PROJECT", "COMMUNITY_ID", "TEMPORAL_POSITION", "ACTOR", "OBJECT"),
+    *("INTENT", "MODALITY", "LANG", "SESSION_ID", "TIER", "VALENCE", "CERTAINTY", "SOURCE"),
+    *("TOPIC", "PARENT_ID"),
+)
+NOTHING = "none"
+_SEMANTIC = ("fact", "summary", "belief", "insight")
+_PROCEDURAL = ("pattern", "skill", "directive", ACTION, "intention", "state")
+_PLACE = re.compile(r"\b(?:in|at|on) (?:the )?((?:[A-Z]|[\w.-]+/)[\w./-]*\w|staging|production)")
+_NO_PLACE = re.compile(r"(?i)\w*day|(?:jan|febr)uary|march|april|may|ju(?:ne|ly)|august|\w+ber")
+_REQUEST = re.compile(
+    r"(?i)\W*(?:please|let['\u2019]?s|(?:can|could|would) you"
+    r"|\w+(?<!ed)(?<!s) (?:the|an?|my|this|all|me)\b)"
+)
+_HEDGE = re.compile(r"(?i)\b(?:maybe|might|perhaps|probably|possibly|i (?:think|guess)|not sure)\b")
+
+
+def own_roles(record: Record, valence: float) -> dict[str, str]:
+    """Return the roles that a record's fields and text give."""
+    text = record.text[:2_000]
+    place = next((each for each in _PLACE.findall(text) if not _NO_PLACE.fullmatch(each)), None)
+    longest = max((text[a:b] for a, b in phrases(text[:300])), key=len, default=None)
+    hedged = "hypothesis" if _HEDGE.search(text) else "fact"
+    roles = {
+        "WHEN": record.at.date().isoformat(),
+        "WHERE": place,
+        "ROLE": record.role or record.trust,
+        "PROJECT": record.project or "global",
+        "ACTOR": record.speaker or (record.role != "user" and record.agent) or record.role,
+        "OBJECT": record.name or next((e for e in entities(text) if e != place), longest),
+        "INTENT": "request"
+        if _REQUEST.match(text)
+        else "question"
+        if is_question(text)
+        else "statement",
+        "MODALITY": "code" if "```" in text else "link" if "://" in text else "text",
+        "LANG": _language(text),
+        "SESSION_ID": record.conversation,
+        "TIER": "semantic"
+        if record.kind in _SEMANTIC
+        else "procedural"
+        if record.kind in _PROCEDURAL
+        else "episodic",
+        "VALENCE": "neutral" if abs(valence) < 0.2 else "positive" if valence > 0 else "negative",
+        "CERTAINTY": record.epistemic_status or hedged,
+        "SOURCE": record.source,
+    }
+    return {role: value or NOTHING for role, value in roles.items()}
+
+
+def _language(text: str) -> str | None:
+    """English by its function words; any other language only by its script."""
+    letters = [letter for letter in text[:200] if letter.isalpha()]
+    scripts = Counter(unicodedata.name(letter, "?").split()[0].lower() for letter in letters)
+    script, own = next((name for name, _ in scripts.most_common(1)), None), words(text[:400])
+    is_english = sum(map(is_function_word, own)) >= 0.2 * len(own) or (
+        text.isascii() and len(own) < 7
+    )
+    return "en" if script == "latin" and is_english else script

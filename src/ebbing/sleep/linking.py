@@ -1,0 +1,98 @@
+"""Linking each new record to those that are like it, follow it, or name the same thing."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ebbing.core.arrays import Floats, Mask
+from ebbing.core.errors import ModelError
+from ebbing.engine.context import Context
+from ebbing.recall.fitness import is_small_talk
+from ebbing.recall.matching import holding_all
+from ebbing.sleep.backlog import Advance, unread
+from ebbing.store import graph, records
+from ebbing.store import vocabulary as word
+from ebbing.store.graph import Edge
+from ebbing.store.postings import encode
+from ebbing.store.snapshot import Snapshot
+from ebbing.store.standing import NONE
+from ebbing.text.phrases import entities
+from ebbing.text.terms import telling_terms, terms
+
+_NEIGHBOURS, _SIMILAR, _ON_TOPIC = 6, 0.42, 0.2  # records; cosines
+_SHORT, _FOR_A_WORD = 120, 0.22  # characters; a cosine
+_FEWEST_TERMS, _MOST_ENTITIES, _MOST_MENTIONS = 3, 6, 30
+
+
+def nodes(snapshot: Snapshot) -> Mask:
+    """Return which records have a subject of their own. A reply has that of its request."""
+    labels, parts = snapshot.labels, snapshot.parts
+    is_reply = labels["kind"].among(["turn"]) & ~labels["role"].among(["user"])
+    telling = np.bincount(parts.owner, parts.telling, len(snapshot))
+    is_apart = labels["kind"].among([*word.DERIVED, "state", "directive"])
+    found: Mask = ~is_reply & ~is_apart & (telling >= _FEWEST_TERMS)
+    return found
+
+
+def link(context: Context, advance: Advance) -> dict[str, int]:
+    """Add the edges of each new record. None leaves its project."""
+    count = 0
+    for rows in unread(context, "link", nodes, advance, batch=200):
+        with context.read_indexed() as (connection, snapshot):
+            if len(snapshot.without_vector):
+                raise ModelError("no vectors")
+            usable, places, edges = nodes(snapshot), snapshot.places(rows), list[Edge]()
+            usable[snapshot.standing.hidden] = False
+            texts = records.texts_in(connection, snapshot.row[places].tolist())
+            vectors = snapshot.whole_vectors(places)
+            codes, row = snapshot.labels["project"].codes, snapshot.row
+            for place, text, vector in zip(places.tolist(), texts, vectors, strict=True):
+                if not is_small_talk(vector):
+                    others = usable & (codes == codes[place])
+                    others[place] = False
+                    edges += [
+                        Edge(int(row[min(place, other)]), kind, int(row[max(place, other)]), weight)
+                        for kind, other, weight in _partners(snapshot, place, text, vector, others)
+                    ]
+        with context.change("learn") as change:
+            count += graph.add(change.connection, edges)
+    return {"links": count}
+
+
+def _partners(
+    snapshot: Snapshot, place: int, text: str, vector: Floats, others: Mask
+) -> Iterator[tuple[str, int, float]]:
+    yield from ((word.SIMILAR, *each) for each in _similar(snapshot, text, vector, others))
+    before = int(snapshot.before[place])
+    before = before if before == NONE or others[before] else int(snapshot.before[before])
+    cosine = float(snapshot.whole_vectors(np.array([max(before, 0)]))[0] @ vector)
+    if before != NONE and others[before] and cosine > _ON_TOPIC:
+        yield word.CO_OCCURRENCE, before, round(cosine, 3)
+    speakers = snapshot.labels["speaker"].values
+    for name in [each for each in entities(text[:4_000]) if each not in speakers][:_MOST_ENTITIES]:
+        naming = holding_all(snapshot, list(set(terms(name))))
+        naming = naming[others[naming]]
+        earlier = naming[(naming < place) & (snapshot.thread[naming] != snapshot.thread[place])]
+        for other in earlier[-2:].tolist() if len(naming) <= _MOST_MENTIONS else ():
+            yield word.ENTITY, other, round(1 / float(np.log2(len(naming) + 3)), 3)
+
+
+def _similar(
+    snapshot: Snapshot, text: str, vector: Floats, others: Mask
+) -> Iterator[tuple[int, float]]:
+    """Short notes on one thing are often far apart in meaning, so an uncommon word helps."""
+    parts = snapshot.parts
+    cosines, sharing = parts.cosines(vector), np.zeros(len(snapshot), np.bool_)
+    wanted = encode(telling_terms(text[:_SHORT]) if len(text) <= _SHORT else [])
+    is_uncommon = parts.postings.counts(wanted) <= max(_MOST_MENTIONS, len(snapshot) // 200)
+    for found, _ in parts.postings.find(wanted[is_uncommon]):
+        sharing[parts.owner[found]] = True
+    near = np.flatnonzero(cosines > _SIMILAR - _FOR_A_WORD)
+    near = near[others[parts.owner[near]]]
+    near = np.unique(
+        parts.owner[near[np.argsort(-cosines[near], kind="stable")[: 3 * _NEIGHBOURS]]]
+    )
+    whole = snapshot.whole_vectors(near) @ vector
+    for number in np.argsort(-whole)[:_NEIGHBOURS]:
+        if whole[number] + _FOR_A_WORD * sharing[near[number]] > _SIMILAR:
+            yield int(near[number]), round(float(whole[number]), 3)
