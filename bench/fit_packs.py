@@ -43,7 +43,7 @@ AT_MOST = {"person_named": 2.0, "date_named": 1.5, "adds_nothing": -15.0, "small
 # A very close match, the same question or the same code must win even among many alike.
 AT_LEAST = {"plain_match": 6.0, "answers_it": 5.0, "exact_wording": 3.0}
 # The data has no such records, so these are set by judgement.
-AT_LEAST |= {"called_for": 6.0, "salient": 1.0}
+AT_LEAST |= {"called_for": 6.0, "salient": 1.0, "feedback": 3.0}
 AT_MOST |= {"distrusted": -6.0}
 Probes = dict[str, np.ndarray]
 Sources = dict[str, list[Case]]

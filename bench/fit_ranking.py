@@ -22,7 +22,7 @@ from ebbing.recall.signals import SIGNALS
 
 # The data says little or nothing of these, so they are set by judgement.
 FIXED = {"exact_wording": 4.0, "side_of_event": 2.5, "recent": 0.1, "pinned": 0.5}
-FIXED |= {"salient": 1.5, "certain": 2.0, "confirmed": 2.0, "distrusted": -4.0}
+FIXED |= {"salient": 1.5, "certain": 2.0, "confirmed": 2.0, "distrusted": -4.0, "feedback": 2.5}
 AGAINST = {"outdone_in_conversation", "by_assistant", "question", "second_person", "sprawl"}
 
 

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import shutil
 import sqlite3
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cache
@@ -62,6 +64,23 @@ def stored(case: Case, work: Path) -> Iterator[tuple[Memory, dict[str, str]]]:
             }
             (home / "keys.json").write_text(json.dumps(keys))
         yield memory, json.loads((home / "keys.json").read_text())
+
+
+@contextmanager
+def fresh() -> Iterator[Path]:
+    """Give a folder for a store that is not kept."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder)
+
+
+@contextmanager
+def copied(case: Case, work: Path) -> Iterator[Memory]:
+    """Open a copy of a case's store, which may be changed."""
+    with fresh() as folder:
+        with stored(case, work) as (memory, _):
+            home = memory._engine.home.path
+        with Memory(shutil.copytree(home, folder / "home")) as memory:
+            yield memory
 
 
 @cache

@@ -1,27 +1,17 @@
 """What still holds: changes in passing, `check`, corrections and conflicts."""
 
-import shutil
-import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 from statistics import mean
 
 from bench import data
 from bench.data import Json
-from bench.stores import stored
+from bench.stores import copied, fresh, stored
 from ebbing import Memory, Record, Turn
 
 _START = datetime(2024, 1, 1, tzinfo=UTC)
-
-
-@contextmanager
-def _fresh() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory() as folder:
-        yield Path(folder)
 
 
 def _say(memory: Memory, text: str, day: int, conversation: str) -> Record:
@@ -35,7 +25,7 @@ def _is_retired(record: Record) -> bool:
 def changes(arguments: Json) -> None:
     """Each pair alone in a project; then the changes together in one store, among real turns."""
     lines = data.read_lines(data.SETS / f"changes-{arguments['split']}.jsonl")
-    with _fresh() as home:
+    with fresh() as home:
         for number, line in enumerate(lines):
             with Memory(home, project=f"p{number}") as memory:
                 line["ids"] = [
@@ -47,7 +37,7 @@ def changes(arguments: Json) -> None:
                 "each pair alone", memory, lines, lambda n: {"project": f"p{n}"}, arguments
             )
     others = data.user_turns_only(data.read_cases(arguments["data"] / "longmemeval")[-2:])
-    with _fresh() as home, Memory(home) as memory:
+    with fresh() as home, Memory(home) as memory:
         memory.capture([Turn(**turn) for turn in data.background(others)])
         for side, day in (("first", 0), ("later", 30)):
             for number, line in enumerate(lines):
@@ -96,7 +86,7 @@ def _print_changes(
 def check(arguments: Json) -> None:
     """All that was said in one store, and four verdicts in equal numbers."""
     lines = data.read_lines(data.SETS / f"check-{arguments['split']}.jsonl")
-    with _fresh() as home, Memory(home) as memory:
+    with fresh() as home, Memory(home) as memory:
         for number, line in enumerate(lines):
             for place, text in enumerate(line["said"]):
                 _say(memory, text, 30 * place, f"{number}:{place}")
@@ -115,7 +105,7 @@ def corrections(arguments: Json) -> None:
     """Correct each change's first statement to its second, among real turns."""
     lines = data.read_lines(data.SETS / f"changes-{arguments['split']}.jsonl")
     lines = [line for line in lines if line["replaces"]]
-    with _copy(data.read_cases(arguments["data"] / "locomo")[0], arguments["work"]) as memory:
+    with copied(data.read_cases(arguments["data"] / "locomo")[0], arguments["work"]) as memory:
         olds = [memory.remember(line["first"]) for line in lines]
         news = [
             memory.correct(old.id, line["later"]) for old, line in zip(olds, lines, strict=True)
@@ -126,20 +116,14 @@ def corrections(arguments: Json) -> None:
     print(f"After `correct`: new wording in the top 10 {new:.3f}, old wording reachable {old:.3f}")
 
 
-@contextmanager
-def _copy(case: data.Case, work: Path) -> Iterator[Memory]:
-    with _fresh() as folder:
-        with stored(case, work) as (memory, _):
-            home = memory._engine.home.path
-        with Memory(shutil.copytree(home, folder / "home")) as memory:
-            yield memory
-
-
 def locomo(arguments: Json) -> None:
     """Nearly all of these turns stay true, and recall must not suffer."""
     counts, recalls, seconds = Counter[str](), [], 0.0
     for case in data.read_cases(arguments["data"] / "locomo"):
-        with stored(case, arguments["work"]) as (_, keys), _copy(case, arguments["work"]) as memory:
+        with (
+            stored(case, arguments["work"]) as (_, keys),
+            copied(case, arguments["work"]) as memory,
+        ):
             started = time.perf_counter()
             counts["conflicts"] += memory.sleep().conflicts
             seconds += time.perf_counter() - started
@@ -167,7 +151,7 @@ def memorycode(arguments: Json) -> None:
                 rules.setdefault(rule["rule"], []).append((number, rule["text"]))
         if not (changed := [own for own in rules.values() if len(own) > 1]):
             continue
-        with _copy(data.mentoring(dialogue), arguments["work"]) as memory:
+        with copied(data.mentoring(dialogue), arguments["work"]) as memory:
             for moment, own in latest_first.items():
                 if moment == "after":
                     memory.sleep()
@@ -194,7 +178,7 @@ def _is_latest_first(memory: Memory, versions: list[tuple[int, str]], arguments:
 def prosecco(arguments: Json) -> None:
     """People's real contradictions, many of them rhetorical. None should retire anything."""
     lines = data.read_lines(arguments["data"] / "prosecco" / "pairs.jsonl")
-    with _fresh() as home:
+    with fresh() as home:
         ids = []
         for number, line in enumerate(lines):
             with Memory(home, project=f"p{number}") as memory:
