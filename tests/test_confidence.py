@@ -69,3 +69,21 @@ def test_a_bad_rating_stores_nothing(memory, bad):
     with pytest.raises(InputError, match=next(iter(bad))):
         memory.remember("Staging uses port 8100", **bad)
     assert memory.stats().records == 0
+
+
+def test_an_expiry_follows_a_correction_but_never_passes_to_another_record(memory):
+    first = memory.remember("The code is 4411")
+    second = memory.correct(first.id, "The code is 4412")
+    memory.expire(first.id, when=days_ago(1))
+    memory.sleep()
+    assert memory.get(second.id).expires_at is None
+    memory.expire(second.id, when="in 3 days")
+    assert memory.correct(second.id, "The code is 4413").expires_at
+
+
+def test_an_expired_value_does_not_give_way_to_the_one_before(memory):
+    memory.facts.set("code", "one")
+    memory.expire(memory.facts.set("code", "two").id, when=days_ago(1))
+    memory.remember("A reverted note", expires=days_ago(1))
+    memory.history.revert(memory.history.log()[0].id)
+    assert (memory.sleep().expired, memory.facts.all()) == (2, [])

@@ -106,6 +106,7 @@ def test_a_merge_shows_what_both_sides_changed(memory):
     [
         lambda history: history.revert("abcd1234"),
         lambda history: history.revert(to="nowhere"),
+        lambda history: history.revert(to="before-march"),
         lambda history: history.revert(),
         lambda history: history.diff("nowhere"),
         lambda history: history.merge("nowhere"),
@@ -136,3 +137,20 @@ def test_an_export_keeps_what_was_reverted_replaced_and_rated(memory, ebbing, tm
     (tmp_path / "all.jsonl").write_text(ebbing("export"))
     ebbing("import", tmp_path / "all.jsonl", "--home", tmp_path / "other")
     assert ebbing.export("--home", tmp_path / "other") == ebbing.export()
+
+
+def test_reverting_a_wording_in_the_middle_leaves_one_current(memory):
+    first = memory.remember("Staging uses port 8100")
+    second = memory.correct(first.id, "Staging uses port 8200")
+    memory.correct(second.id, "Staging uses port 8300")
+    memory.history.revert(memory.history.log()[1].id)
+    assert texts(memory.recall("staging").hits) == ["Staging uses port 8300"]
+
+
+def test_an_imported_value_for_a_key_in_use_is_a_conflict(memory, ebbing, tmp_path):
+    with Memory(tmp_path / "other") as other:
+        other.facts.set("editor", "zed")
+    (tmp_path / "all.jsonl").write_text(ebbing("export", "--home", tmp_path / "other"))
+    memory.facts.set("editor", "vim")
+    ebbing("import", tmp_path / "all.jsonl")
+    assert len(memory.review.conflicts()) == 1

@@ -89,3 +89,20 @@ def test_a_preference_is_offered_for_every_project_and_waits_for_approval():
         assert (texts(blog.recent()), shop.review.offers()) == ([liking], [])
         shop.forget(turn.id)
         assert blog.recent() == []
+
+
+def test_forgetting_reaches_a_conversations_state_and_an_intentions_note(memory):
+    memory.capture([Turn("Let us plan", conversation="c1")])
+    memory.state.set(goal="Plan the quokka launch", conversation="c1")
+    intention = memory.intentions.add("Call the quokka vet")
+    memory.intentions.fulfil(intention.id, note="Done by phone")
+    memory.forget(conversation="c1")
+    memory.forget(intention.id)
+    assert list(memory.export()) == []
+
+
+def test_one_conversations_state_is_not_overwritten_by_anothers(memory):
+    for name in ("c1", "c2"):
+        memory.state.set(goal=f"Goal of {name}", conversation=name)
+    memory.state.set(focus="The tests")
+    assert memory.state.get(conversation="c1").goal == "Goal of c1"

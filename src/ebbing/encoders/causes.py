@@ -16,11 +16,12 @@ from ebbing.text.chunks import Span
 
 KINDS, TAGS = ("none", "cause", "fix"), ("outside", "cause", "effect")
 _MOST_TOKENS, _MOST_WORDS = 110, 14
-_LENIENCE = 3.0  # added to a word's log odds of lying in a span
+_LENIENCE = 4.6  # added to a word's log odds of lying in a span
 _WORD = re.compile(r"[^\s:;,()\u2014\u2192]+(?:[:,]\w[^\s:;,()]*)*(?:\(\))?")
 _JOINING = r"(?:and|as|because|but|by|from|of|once|since|so|to|when|which|with)"
+_NEXT_LINK = re.compile(r", (?:which|and (?:that|this))\b")
 _CORE = re.compile(
-    rf"(?i)[\"'*\u201c]*(?:{_JOINING} )*(.+?)"
+    rf"(?i)[\"'*\u201c]*(?:{_JOINING} |(?<=is )that |(?<=was )that )*(.+?)"
     rf"(?: (?:{_JOINING}|is|was|are|were|an?|the|in))*[.!?\"'*\u201d]*"
 )
 
@@ -79,6 +80,9 @@ def reading(sentence: str, words: Sequence[Span], kinds: Floats, tags: Floats) -
         _trimmed(sentence, words[starts[run]][0], words[stops[run] - 1][1])
         for run in np.unravel_index(totals.argmax(), totals.shape)
     )
+    last = max(cause, effect)
+    if further := _NEXT_LINK.search(sentence, last[0] + 1, last[1]):
+        cause, effect = ((a, further.start() if a == last[0] else b) for a, b in (cause, effect))
     return Reading(float(1 - kinds[0]), bool(kinds[2] > kinds[1]), cause, effect)
 
 

@@ -15,7 +15,7 @@ from ebbing.store.changes import FINAL, Change
 from ebbing.store.database import MAIN, column, rows
 from ebbing.store.fetching import read_record
 from ebbing.store.timelines import BRANCH, DROPS, MERGES, REVERTS
-from ebbing.store.vocabulary import CONFLICTS
+from ebbing.store.vocabulary import CONFLICTS, SUPERSEDES
 
 _SHOWN = 20
 _REPLACING = ("sleep", "settle", "link", "correct", "fact", "pattern", "skill")  # and little else
@@ -30,6 +30,14 @@ _HEIRS = """
     UNION ALL SELECT json_array(kind, scope, name), id, change, text, at FROM holding_records
     WHERE user = ?1 AND kind != 'turn' AND kind != 'state' AND name IS NOT NULL
     AND meta ->> 'item' IS NULL ORDER BY 5"""
+# A wording that holds again only because one between it and the newest was reverted.
+_BROKEN_CHAINS = """
+    SELECT newer.source, older.target FROM live_links newer
+    JOIN placed_records middle ON middle.id = newer.target AND NOT middle.is_live
+    JOIN links older ON older.source = middle.id AND older.change = middle.change
+    JOIN holding_records old ON old.id = older.target
+    WHERE newer.type = 'supersedes' AND older.type = 'supersedes' AND +old.user = ?
+    AND newer.start IS NULL AND older.start IS NULL"""
 
 
 class _DryRunError(Exception):
@@ -51,7 +59,9 @@ def _apply(
             timelines.rebuild(connection, user)
             after = Past(context, connection)
             _guard_directives(context, after, before.now ^ after.now)
-            _flag_rivals(change, set(after.seqs(after.now - before.now)))
+            for newer, older in rows(connection, _BROKEN_CHAINS, user):
+                change.link(newer, SUPERSEDES, older)
+            flag_rivals(change, set(after.seqs(after.now - before.now)))
             diff = after.diff(before.now, after.now - {change.id}, _SHOWN)
             applied = Applied(
                 **{each.name: getattr(diff, each.name) for each in fields(diff)},
@@ -76,8 +86,8 @@ def _guard_directives(context: Context, past: Past, touched: set[str]) -> None:
         raise InputError("That would change a directive, which only the user may do. Ask them to.")
 
 
-def _flag_rivals(change: Change, arrived: set[int]) -> None:
-    """Two successors that did not know of each other are a conflict."""
+def flag_rivals(change: Change, arrived: set[int]) -> None:
+    """Two successors that did not know of each other are a conflict, if one has just arrived."""
     groups: dict[str, list[tuple[str, int, str]]] = {}
     for key, *own, _ in rows(change.connection, _HEIRS, change.caller.user) if arrived else ():
         groups.setdefault(key, []).append(tuple(own))

@@ -109,8 +109,8 @@ def _matching(context: Context, connection: Connection, selection: Selection) ->
         conversation = records.find_conversation(connection, user, selection.conversation)
         if conversation is None:
             raise NotFoundError("No conversation has that id. `ebbing show ID` gives a record's.")
-        query += " AND conversation = ?"
-        values.append(conversation)
+        query += " AND (conversation = ? OR kind = 'state' AND name = ?)"
+        values += [conversation] * 2
     if (members := _projects(context, connection, selection)) is not None:
         query += " AND coalesce(scope, '') IN (SELECT value FROM json_each(?))"
         values.append(json.dumps(members))

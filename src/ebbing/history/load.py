@@ -18,6 +18,7 @@ from ebbing.core.records import Draft, Trust
 from ebbing.core.tally import Tally
 from ebbing.engine.context import Context
 from ebbing.engine.identity import enter_project
+from ebbing.history.branching import flag_rivals
 from ebbing.history.export import FORMAT
 from ebbing.intake.writer import Writer, scrubbed
 from ebbing.sources.jsonl import read_lines
@@ -113,6 +114,8 @@ def _load_batch(context: Context, lines: list[_Line], tally: Tally) -> None:
         tally.added += len(added)
         for line, record_id in added:
             _link_and_mark(change, line, record_id)
+        if any(line.name and not line.reverted for line, _ in added):
+            flag_rivals(change, {change.seq})
         if any(line.reverted for line, _ in added):
             revert = Change(change.connection, change.caller, "revert")
             revert.link(revert.id, timelines.REVERTS, hidden.id)

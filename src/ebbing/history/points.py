@@ -48,7 +48,9 @@ class Past:
             return self.log.live(on, tag.clock)
         if entry := self.change(point):
             return self.log.live(entry.branch, entry.clock)
-        days = days_named(point, clock.now().date())
+        # A mistyped tag such as `before-march` must not be read as a time.
+        is_words = re.fullmatch(r"(?!before|after|since|until)[a-z0-9 ]+", point.lower())
+        days = days_named(point, clock.now().date()) if is_words else None
         try:
             time = clock.instant(days[0] if days else point, "point")
         except InputError:

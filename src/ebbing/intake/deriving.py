@@ -57,7 +57,7 @@ def _draft(context: Context, found: Derived, scopes: Sequence[str | None]) -> Dr
     meta = {"confidence": round(found.confidence, 2), **found.fields.get("meta", {})}
     fields: dict[str, Any] = found.fields | {"meta": meta}
     draft = Draft(
-        id=derived_id(found.kind, found.key, first.id, span and span[0]),
+        id=derived_id(found.kind, found.key, first.id, *(span or ())),
         kind=found.kind,
         text=found.text,
         at=max(record.at for record, _ in found.grounds),

@@ -8,13 +8,15 @@ from ebbing.core.ids import SHORT
 from ebbing.core.records import Record
 from ebbing.engine.context import Context
 from ebbing.store.fetching import latest_wording, read_record
-from ebbing.store.vocabulary import DERIVED, FADED, MUTE, PIN
+from ebbing.store.vocabulary import DERIVED, EXPIRY, FADED, MUTE, PIN
 
 
 def set_marks(context: Context, operation: str, record_id: str, marks: Mapping[str, Any]) -> Record:
     """Mark a record, or whatever has replaced it since. A pin and a hiding undo each other."""
     with context.change(operation) as change:
-        record = latest_wording(change.connection, context.caller.user, record_id)
+        # An expiry destroys, so it must not pass to a record that the user did not name.
+        find = read_record if EXPIRY in marks else latest_wording
+        record = find(change.connection, context.caller.user, record_id)
         if record.kind == "directive" and context.caller.trust != "user":
             raise InputError("Only the user may change a directive. Ask them to.")
         if record.kind in DERIVED and marks.get(PIN):

@@ -129,7 +129,8 @@ def correct(context: Context, record_id: str, text: str, at: datetime | None) ->
     def retire(change: Change) -> None:
         supersede(change, new.id, latest_wording(change.connection, user, old.id))
 
-    return save(context, "correct", new, then=retire)
+    marks = {word.EXPIRY: old.expires_at and clock.to_micros(old.expires_at)}
+    return save(context, "correct", new, marks, retire)
 
 
 def permitted_conversation(context: Context) -> str | None:

@@ -31,7 +31,7 @@ def _scrub_within(value: Any) -> Any:
     if isinstance(value, str):
         return scrub(value)
     if isinstance(value, dict):
-        return {key: _scrub_within(item) for key, item in value.items()}
+        return {_scrub_within(key): _scrub_within(item) for key, item in value.items()}
     return type(value)(map(_scrub_within, value)) if isinstance(value, list | tuple) else value
 
 

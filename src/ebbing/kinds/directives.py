@@ -13,10 +13,10 @@ from ebbing.engine.identity import scopes_seen
 from ebbing.intake import notes
 from ebbing.store import named, records
 from ebbing.store.changes import Change
-from ebbing.store.database import Connection
+from ebbing.store.database import Connection, column
 from ebbing.store.fetching import read_record
 from ebbing.store.projects import Projects
-from ebbing.store.vocabulary import APPROVED, EVIDENCE, REMOVED
+from ebbing.store.vocabulary import APPROVED, EVIDENCE, MUTE, REMOVED
 from ebbing.text.shield import tries_to_instruct
 from ebbing.text.terms import wording
 
@@ -95,6 +95,9 @@ def remove(context: Context, record_id: str) -> Record:
     with context.change("remove") as change:
         record = _find(change, record_id)
         change.mark(record.id, REMOVED, True)
+        query = "SELECT target FROM live_links WHERE source = ? AND type = ?"
+        for turn in column(change.connection, query, record.id, EVIDENCE):
+            change.mark(turn, MUTE, True)  # or a pack would still give the order
         return replace(record, state="hidden")
 
 

@@ -94,7 +94,7 @@ def _fact(context: Context, held: Sequence[Record]) -> Fact:
     with context.read() as (connection, _):
         is_list = any(records.meta_of(connection, record.id) == _ITEM for record in held)
     latest = _single(held[-1])
-    return replace(latest, value=list(map(_value, held))) if is_list else latest
+    return replace(latest, value=list(dict.fromkeys(map(_value, held)))) if is_list else latest
 
 
 def _single(record: Record) -> Fact:

@@ -8,10 +8,10 @@ from ebbing.core.records import Record
 from ebbing.engine.context import Context
 from ebbing.engine.identity import scopes_seen
 from ebbing.intake import notes
-from ebbing.store import named
+from ebbing.store import named, records
 from ebbing.store.changes import Change
 from ebbing.store.fetching import latest_wording, read_record
-from ebbing.store.vocabulary import DONE, FULFILS
+from ebbing.store.vocabulary import DONE, EVIDENCE
 
 KIND = "intention"
 Status = Literal["pending", "fulfilled", "all"]
@@ -32,17 +32,18 @@ def fulfil(context: Context, record_id: str, note: str | None) -> Record:
     """Mark an intention done. A note on how is stored as a record of its own."""
     with context.read() as (connection, _):
         record = latest_wording(connection, context.caller.user, record_id)
+        scope = records.scope_of(connection, record.id)
     if record.kind != KIND:
         raise NotFoundError(f"No intention has the id {record_id}. `ebbing intention` lists them.")
 
     def finish(change: Change, by: str | None = None) -> None:
         if by:
-            change.link(by, FULFILS, record.id)
+            change.link(by, EVIDENCE, record.id)  # it quotes the intention, and so goes with it
         if record.done_at is None:
             change.mark(record.id, DONE, change.time)
 
     if note:
-        new = notes.draft(context, note, title=record.text)
+        new = notes.draft(context, note, title=record.text, project=scope)
         notes.save(context, "fulfil", new, then=lambda change: finish(change, new.id))
     with context.change("fulfil") as change:
         if not note:

@@ -22,6 +22,7 @@ from ebbing.intake import notes
 from ebbing.kinds import naming, procedures
 from ebbing.sources.markdown import Document, document_text, read_document
 from ebbing.store import cursors, named, records
+from ebbing.text.scrub import scrub
 
 _MARKER = ".ebbing-mirror"  # without it, missing files mean a lost folder, not deleted records
 _LARGEST = 1_000_000  # bytes
@@ -87,7 +88,7 @@ def _level(
             naming.hide_versions(change, record)
         del agreed[path]
     elif record is None:
-        file.unlink(missing_ok=True)
+        _take_away(context, file, content or b"", known_id)
         with suppress(OSError):  # a skill's folder may hold the user's own files
             if file.name == "SKILL.md":
                 file.parent.rmdir()
@@ -95,6 +96,16 @@ def _level(
     else:
         return False
     return True
+
+
+def _take_away(context: Context, file: Path, content: bytes, record_id: str) -> None:
+    """A file with private text or a secret holds more than its record, so it is kept aside."""
+    with context.read() as (connection, _):
+        is_stored = records.rows_of(connection, [record_id])
+    text = content.decode(errors="replace")
+    if is_stored and scrub(text) != text:
+        file.replace(file.with_name(f"{file.name}.removed"))
+    file.unlink(missing_ok=True)
 
 
 def _held(context: Context) -> dict[str, Record]:

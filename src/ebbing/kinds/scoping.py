@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 from ebbing.core.errors import InputError, NotFoundError
+from ebbing.core.ids import SHORT
 from ebbing.core.knowledge import Offer
 from ebbing.core.records import Record
 from ebbing.engine.context import Context
@@ -21,7 +22,8 @@ _DERIVED_FROM = """SELECT id FROM live_links l JOIN records ON id = l.source WHE
     AND type = 'evidence' AND target IN (SELECT value FROM json_each(?))"""
 _WITH_EARLIER_WORDINGS = """
     WITH RECURSIVE chain (id) AS (SELECT ?1 UNION SELECT target FROM chain
-        JOIN live_links ON source = id AND type = 'supersedes' AND start IS NULL)
+        JOIN live_links ON source = id AND type = 'supersedes' AND start IS NULL
+        WHERE (SELECT operation FROM changes WHERE seq = change) != 'sleep')
     SELECT r.id FROM chain JOIN live_records r USING (id)
     WHERE scope IS (SELECT scope FROM placed_records WHERE id = ?1)"""
 
@@ -31,6 +33,8 @@ def move(context: Context, record_id: str, to: str | None) -> Record:
     caller = context.caller
     with context.read() as (connection, projects):
         record = latest_wording(connection, caller.user, record_id)
+        if not record.id.startswith(record_id.lower()):
+            raise InputError(f"That record is replaced. Move its successor, {record.id[:SHORT]}.")
         if to is not None and caller.folder is not None:
             projects.named(to)  # at a command line, an unknown name is a typing error
     if record.trust == "derived":

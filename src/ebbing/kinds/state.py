@@ -52,7 +52,7 @@ def update(
     finished: Sequence[str],
 ) -> WorkingState:
     """Change some fields and agents, and keep the rest."""
-    old = record_for(context, conversation)[1]
+    shown, old = record_for(context, conversation)
     if unknown := set(finished) - old.agents.keys() - started.keys():
         raise InputError(f"No background agent is named {min(unknown)}. `ebbing state` lists them.")
     agents = {k: task for k, task in {**old.agents, **started}.items() if k not in finished}
@@ -63,7 +63,7 @@ def update(
     changed: dict[str, Any] = {**fields, "agents": agents, "at": None}
     new = replace(old, **changed)
     kept = {name: value for name, value in asdict(new).items() if value}
-    name = conversation or _SHARED
+    name = conversation or (shown.name if shown else _SHARED)
     naming.save(
         context, notes.draft(context, _text(new), kind=KIND, name=name, meta={"state": kept})
     )

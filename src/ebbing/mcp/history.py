@@ -46,11 +46,9 @@ def _conflicts(found: list[Json]) -> str:
 
 def _switch(client: Client, name: str) -> str:
     """The session stays on a branch until it switches, merges or drops."""
-    client.caller = replace(client.caller, branch=None)
-    if name != "main":
-        if name not in (each["name"] for each in client.call("history.branches")):
-            client.call("history.branch", name=name)
-        client.caller = replace(client.caller, branch=name)
+    if name not in ("main", *(each["name"] for each in client.call("history.branches"))):
+        client.call("history.branch", name=name)
+    client.caller = replace(client.caller, branch=None if name == "main" else name)
     return f"Now on {name}."
 
 

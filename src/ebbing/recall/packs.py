@@ -124,7 +124,9 @@ def _fitting(reader: Reader, prompt: str, now: datetime, unwanted: Mask, most: i
         or scores[fresh[0].candidate] < _APPETITES[reader.snapshot.profile.dunn_quadrant].least
     ):
         return []
-    return read_hits(reader.connection, judged, fresh)
+    hits = read_hits(reader.connection, judged, fresh)
+    own = {(hit.kind, hit.name) for hit in hits if hit.name and hit.project}
+    return [hit for hit in hits if hit.project or (hit.kind, hit.name) not in own]
 
 
 def _earlier(context: Context, reader: Reader, conversation: str | None) -> str:

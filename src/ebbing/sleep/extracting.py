@@ -10,7 +10,7 @@ import numpy as np
 from ebbing.core.arrays import Mask
 from ebbing.core.errors import ModelError
 from ebbing.core.records import Record
-from ebbing.encoders.causes import Reading
+from ebbing.encoders.causes import CauseReader, Reading
 from ebbing.engine.consulting import calls_left, consult
 from ebbing.engine.context import Context
 from ebbing.intake import deriving
@@ -26,7 +26,8 @@ from ebbing.text import lessons
 from ebbing.text.statements import sentences, statements
 from ebbing.text.terms import count_telling, terms
 
-ASSERTED, _DOUBTFUL = 0.35, 0.03  # chances; between them, an LLM may know better
+ASSERTED, _DOUBTFUL = 0.3, 0.03  # chances; between them, an LLM may know better
+_SURE, _A_CLAUSE = 0.9, 15  # a chance; characters
 _CONFIDENCE = {"user": 0.6, "agent": 0.5, "document": 0.4}
 _BRIEF, _MOST_STATEMENTS = 600, 30  # characters
 _LOOKING_BACK, _LONGEST_CONDITION = 6, 240  # records; characters
@@ -53,9 +54,8 @@ def extract(context: Context, advance: Advance) -> dict[str, int]:
             raise ModelError("no reader")
         found = [
             lesson
-            for statement, reading in zip(said, reader.read([s.text for s in said]), strict=True)
-            if (settled := reading and _settled(context, statement, reading))
-            for lesson in _lessons(context, statement, settled)
+            for statement, reading in _readings(context, reader, said)
+            for lesson in _lessons(context, statement, reading)
         ]
         counts += deriving.save(context, found) if found else {}
     return {"beliefs": counts[BELIEF], "actions": counts[ACTION]}
@@ -79,6 +79,24 @@ def _worth_reading(record: Record) -> list[Statement]:
     return [s for n, s in enumerate(found) if n < 8 or lessons.may_tell_why(s.text)][
         :_MOST_STATEMENTS
     ]
+
+
+def _readings(
+    context: Context, reader: CauseReader, said: list[Statement]
+) -> Iterator[tuple[Statement, Reading]]:
+    """A sentence can hold a chain, so what lies beyond one link is read again with its near end."""
+    for is_whole in (True, False, False):
+        rest = []
+        for each, reading in zip(said, reader.read([each.text for each in said]), strict=True):
+            reading = _settled(context, each, reading) if reading and is_whole else reading
+            if reading and reading.chance >= (ASSERTED if is_whole else _SURE):
+                yield each, reading
+                (start, stop), (first, last) = each.span, sorted((reading.cause, reading.effect))
+                if lessons.may_tell_why(each.text[_A_CLAUSE : first[1]]):
+                    rest.append(Statement(each.record, (start, start + first[1])))
+                if lessons.may_tell_why(each.text[last[1] :]):
+                    rest.append(Statement(each.record, (start + last[0], stop)))
+        said = rest
 
 
 def _settled(context: Context, said: Statement, reading: Reading) -> Reading | None:

@@ -1,5 +1,7 @@
 """Steps that learn nothing: the mirror, expiries, missing vectors and tidying."""
 
+import json
+
 from ebbing.core import clock
 from ebbing.core.errors import ModelError
 from ebbing.engine.context import Context
@@ -7,10 +9,19 @@ from ebbing.history.forget import destroy
 from ebbing.intake import writer
 from ebbing.kinds import mirror
 from ebbing.sleep.backlog import Advance
-from ebbing.store import counts, records
-from ebbing.store.changes import marks_of_type
-from ebbing.store.database import Connection
-from ebbing.store.vocabulary import EXPIRY
+from ebbing.store import counts
+from ebbing.store.database import Connection, column, rows
+from ebbing.store.vocabulary import REMOVED
+
+# Those that count on main, and those that a record was stored with, wherever that is.
+_EXPIRIES = """SELECT target, value FROM marks m JOIN records r ON r.id = target
+    WHERE type = 'expiry' AND user = ? AND (m.change = r.change OR m.row IN
+        (SELECT row FROM live_marks WHERE type = 'expiry')) ORDER BY m.row"""
+_REPLACED = """WITH RECURSIVE older (id) AS (
+        SELECT id FROM holding_records WHERE id IN (SELECT value FROM json_each(?))
+        UNION SELECT target FROM older JOIN live_links ON source = id
+        WHERE type = 'supersedes' AND start IS NULL)
+    SELECT id FROM older"""
 
 
 def mirror_files(context: Context, _advance: Advance) -> dict[str, int]:
@@ -19,15 +30,18 @@ def mirror_files(context: Context, _advance: Advance) -> dict[str, int]:
 
 
 def destroy_expired(context: Context, _advance: Advance) -> dict[str, int]:
-    """Forget what has passed an expiry that counts on main."""
+    """Forget what has expired. What it had replaced is hidden, or that would hold again."""
+    context = context.calling_as(branch=None)
 
     def expired(connection: Connection) -> list[str]:
-        now, user = clock.to_micros(clock.now()), context.caller.user
-        marks = marks_of_type(connection, EXPIRY).items()
-        due = (id for id, time in marks if time is not None and time <= now)
-        return [id for id in due if records.owner_of(connection, id) == user]
+        times = dict(rows(connection, _EXPIRIES, context.caller.user))
+        now = clock.to_micros(clock.now())
+        return [id for id, time in times.items() if time is not None and time <= now]
 
-    return {"expired": len(destroy(context.calling_as(branch=None), "expire", expired))}
+    with context.change("expire") as change:
+        for old in column(change.connection, _REPLACED, json.dumps(expired(change.connection))):
+            change.mark(old, REMOVED, True)
+    return {"expired": len(destroy(context, "expire", expired))}
 
 
 def fill_in_vectors(context: Context, _advance: Advance) -> dict[str, int]:

@@ -2,7 +2,7 @@
 
 # Links. The source of a conflict is the side that leads in recall; that of a repeat, the echo.
 SUPERSEDES, CONFLICTS, COMPATIBLE = "supersedes", "conflicts", "compatible"
-REPEATS, EVIDENCE, FULFILS = "repeats", "evidence", "fulfils"
+REPEATS, EVIDENCE = "repeats", "evidence"
 COUNTERS = "counters"  # from a record to a belief or action that it speaks against
 CAUSAL, CO_OCCURRENCE, SIMILAR, ENTITY = EDGES = ("causal", "co_occurrence", "similar", "entity")
 
