@@ -152,3 +152,48 @@ def test_a_lesson_outlasts_the_trouble_that_taught_it(memory):
     assert memory.get(trouble.id).valid_to
     assert "the lockfile is stale" in [belief.cause for belief in memory.beliefs()]
     assert memory.actions("the build is broken")
+
+
+def test_that_worked_makes_an_action_of_the_turns_before(memory):
+    trouble, remedy, _ = memory.capture(
+        [
+            Turn("The Docker build is failing with no space left on device.", conversation="c"),
+            Turn(
+                "Run `docker system prune -a` to clear old layers.",
+                role="assistant",
+                conversation="c",
+            ),
+            Turn("That worked, thanks.", conversation="c"),
+        ]
+    )
+    blank, _, fix = say(
+        memory,
+        "c",
+        "Now the login page renders blank on Safari.",
+        "I cleared the CDN cache but that didn't fix it.",
+        "Downgrading vite to 5.2 fixed it.",
+    )
+    memory.sleep()
+    found = {each.action: each.conditions for each in memory.actions()}
+    assert found == {remedy.text: trouble.text, fix.text: blank.text}
+
+
+def test_like_words_about_other_things_stay_apart(memory):
+    for number, trouble in enumerate(("The worker runs out of memory.", "The VPN drops hourly.")):
+        say(memory, f"c{number}", trouble, "Restarting it fixed it.")
+    for place in ("staging", "production"):
+        say(memory, place, f"The {place} deploy failed because the cache was cold.")
+    say(memory, "later", "The cache is warm now and the staging deploy succeeded.")
+    slept = memory.sleep()
+    assert (slept.repeats, slept.confirmed, slept.contradicted) == (0, 0, 0)
+    assert sum(each.action == "Restarting it fixed it." for each in memory.actions()) == 2
+    assert sum(each.cause == "the cache was cold" for each in memory.beliefs()) == 2
+
+
+def test_forgetting_a_belief_takes_each_telling_of_it(memory):
+    for conversation in "ab":
+        say(memory, conversation, COLD)
+    memory.sleep()
+    memory.forget(memory.beliefs()[0].id)
+    memory.sleep()
+    assert (memory.beliefs(), memory.stats().records) == ([], 2)

@@ -65,6 +65,7 @@ def test_ask_answers_with_citations_within_the_budget(llm, monkeypatch, tmp_path
         lambda _: "I'd rather not.",
         lambda _: '{"answer": 3, "sources": "all"}',
         lambda _: '{"answer": "It is on the moon today.", "sources": [1]}',
+        lambda _: '{"answer": "In Paris", "sources": [1]}',
         lambda _: '{"answer": "Port 8100.", "sources": []}',
         lambda _: time.sleep(2) or ANSWER,
     ],
@@ -82,8 +83,15 @@ def test_a_bad_or_slow_reply_falls_back_and_loses_nothing(llm, monkeypatch, repl
 
 
 def test_it_writes_a_digest_and_one_insight_a_day_which_go_with_their_evidence(llm):
-    text = "The user bakes sourdough bread with a rye starter."
-    llm.reply = lambda _: json.dumps({"text": text, "sources": [1, 2, 3, 4, 5, 6]})
+    text, lesson = "The user bakes sourdough with a rye starter.", "Rye flour suits this sourdough."
+    llm.reply = lambda prompt: json.dumps(
+        {
+            "text": text if "sum up" in prompt else lesson,
+            "sources": [1, 2],
+            "cause": "",
+            "effect": "",
+        }
+    )
     with Memory() as memory:
         ids = [memory.remember(each).id for each in BAKING]
         assert [memory.sleep().insights for _ in range(2)] == [2, 0]
@@ -104,7 +112,7 @@ def test_it_extracts_from_a_doubtful_sentence_in_that_sentences_words(llm, monke
 
 
 def test_it_challenges_a_belief_with_a_later_remark(llm):
-    llm.reply = lambda _: '{"valid": false, "against": [2]}'
+    llm.reply = lambda _: '{"valid": false, "against": [2], "cause": "", "effect": ""}'
     with Memory() as memory:
         memory.remember("The deploy failed because the cache was cold")
         remark = memory.remember("We looked at the cold cache and the deploy together on Monday")

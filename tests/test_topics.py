@@ -124,3 +124,11 @@ def test_structural_recall_matches_softly_by_role_and_value():
         assert memory.graph.match({"ACTOR": "Oslo"}) == []
         with pytest.raises(InputError, match="roles are"):
             memory.graph.match({"COLOUR": "red"})
+
+
+def test_a_topic_is_named_anew_when_its_words_are_corrected(hobbies):
+    topic = hobbies.topics.get("sourdough")
+    for number, record_id in enumerate(topic.evidence):
+        hobbies.correct(record_id, f"My sourdough bread note number {number}")
+    hobbies.sleep()
+    assert not set(hobbies.topics.get("sourdough").evidence) & set(topic.evidence)

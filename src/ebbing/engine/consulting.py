@@ -40,12 +40,13 @@ def consult(
             reply = endpoint.complete(settings, prompt, schema)
         else:
             reply = commands.complete(settings, prompt, home.llm_folder)
+        found = _parsed(reply, shape)
     except ModelError as error:
         context.note("llm_failed", "warning", purpose=purpose)
         problems.report(home, "llm", str(error))
         raise
     problems.clear(home, "llm")
-    return _parsed(reply, shape)
+    return found
 
 
 def calls_left(context: Context, *, for_sleep: bool) -> int:

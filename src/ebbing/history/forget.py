@@ -92,11 +92,16 @@ def _selected(context: Context, connection: Connection, selection: Selection) ->
         chosen = _matching(context, connection, selection)
     if selection.conversation is not None:
         chosen = column(connection, _WITH_CORRECTIONS, json.dumps(chosen))
-    query = """SELECT id, meta ->> 'revision_of' FROM records
+    query = """SELECT id, meta ->> 'revision_of', trust = 'derived' FROM records
                WHERE row IN (SELECT value FROM json_each(?)) ORDER BY at, row"""
     ids = []
-    for record_id, first in rows(connection, query, json.dumps(chosen)):
+    for record_id, first, is_derived in rows(connection, query, json.dumps(chosen)):
         wordings = (revision_id(first or record_id, number) for number in count())
+        ids += (
+            [each for each, _ in records.repeats(connection, record_id)]
+            if is_derived and selection.ids
+            else []
+        )
         ids += [record_id, *takewhile(lambda each: records.rows_of(connection, [each]), wordings)]
     return _with_quotations(connection, ids)
 

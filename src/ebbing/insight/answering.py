@@ -34,15 +34,10 @@ def ask(context: Context, question: str, scope: Scope) -> Answer:
         )
     except ModelError as error:
         return Answer(text=None, passages=passages, cited=[], note=str(error))
-    text, used = (
-        re.sub(r"\s*\[\d+\]", "", reply["answer"]).strip(),
-        cited(reply["sources"], len(quotes)),
-    )
-    if (
-        not used
-        or (len(text.split()) > 2 and not overlap(text, " ".join(quotes[n] for n in used)))
-        or not text
-    ):
+    text = re.sub(r"(?:\s+|(?<=[.!]))(?:\[\d+\])+", "", reply["answer"]).strip()
+    used = cited(reply["sources"], len(quotes))
+    is_bare = re.fullmatch(r"(?i)(?:yes|no|\d{1,2})\W*", text)  # which no passage need spell out
+    if not used or not (is_bare or overlap(text, " ".join(quotes[number] for number in used))):
         note = "The LLM found no answer that rests on these passages."
         return Answer(text=None, passages=passages, cited=[], note=note)
     marks = "".join(f"[{number + 1}]" for number in used)

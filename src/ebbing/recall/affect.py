@@ -33,8 +33,13 @@ def _weights() -> Floats:
 
 def read(vectors: Floats) -> Feeling:
     """Read unit vectors."""
-    salience, valence, arousal = (vectors @ _weights()[:-1] + _weights()[-1]).T
+    salience, valence, arousal = (vectors @ _weights()[:-1, :3] + _weights()[-1, :3]).T
     return Feeling(salience.clip(0, 1), valence.clip(-1, 1), arousal.clip(0, 1))
+
+
+def trouble(vectors: Floats) -> Floats:
+    """Return the log odds that each tells of something going wrong."""
+    return np.asarray(vectors @ _weights()[:-1, 3] + _weights()[-1, 3], np.float32)
 
 
 def of_records(snapshot: Snapshot, places: Integers) -> Feeling:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ebbing.core import clock
 from ebbing.core.arrays import Floats, Integers, Mask
 from ebbing.core.records import Hit, Record
 from ebbing.recall.cue import Cue
@@ -24,6 +25,12 @@ def stands(connection: Connection, snapshot: Snapshot, place: int, holding: Mask
     """Tell whether a derived record and its own evidence are among those `holding`, uncorrected."""
     evidence = rows(connection, _OWN_EVIDENCE, int(snapshot.row[place]))
     places = snapshot.places(row for row, is_withdrawn in evidence if not is_withdrawn)
+    if snapshot.labels["kind"].at(np.array([place]), word.INSIGHT)[0]:  # it tells how things are
+        standing = snapshot.standing
+        if any(
+            standing.valid_to[each] != clock.NEVER or each in standing.overtaken for each in places
+        ):
+            return False
     return bool(evidence and len(places) == len(evidence) and holding[[place, *places]].all())
 
 

@@ -12,10 +12,10 @@ from ebbing.store.database import Connection
 from ebbing.store.graph import Edge
 from ebbing.store.vocabulary import CAUSAL, EDGES
 
-_SEEDS, _HOPS, _MOST_REACHED = 3, 3, 12
+_SEEDS, _HOPS, _MOST_REACHED = 3, 3, 6
 _BEHIND_THE_BEST = 2.5  # a seed that is further behind activates nothing
 # What one hop costs of a score, and how much more for a link's weakness.
-_TOWARD_A_CAUSE, _ANY_OTHER, _WEAKNESS = 0.2, 1.5, 1.5
+_TOWARD_A_CAUSE, _ANY_OTHER, _WEAKNESS = 0.2, 1.5, 2.5
 
 Together = Callable[[Sequence[int]], list[Edge]]  # what was used with these rows
 

@@ -11,6 +11,7 @@ import numpy as np
 from ebbing.core.arrays import Floats, Integers, Mask
 from ebbing.core.errors import ModelError
 from ebbing.core.records import Record
+from ebbing.encoders.entailment import Judge
 from ebbing.engine.consulting import calls_left, consult
 from ebbing.engine.context import Context
 from ebbing.intake.revising import link_repeat
@@ -21,11 +22,11 @@ from ebbing.store.database import Connection, rows
 from ebbing.store.fetching import fetch, fetch_ids
 from ebbing.store.graph import Edge
 from ebbing.store.snapshot import Snapshot
-from ebbing.text.lessons import is_vague, negations, overlap, sides
+from ebbing.text.lessons import differ, is_vague, negations, overlap, sides, tells_of_a_cure
 from ebbing.text.statements import statements
 
 _NEAR, _TRIED = 0.45, 6  # a cosine; so many of the nearest are read
-_SAME, _LINKED, _WORDS_WEIGHT = 0.9, 0.52, 0.3  # of a cosine with shared words added
+_SAME, _LINKED, _WORDS_WEIGHT = 0.9, 0.58, 0.3  # of a cosine with shared words added
 _SETTING_WEIGHT, _NEARLY_AS_GOOD = 0.35, 0.1
 _OPPOSES = 0.6
 _SOURCE = """SELECT target, start, stop FROM live_links WHERE source = ? AND type = 'evidence'
@@ -145,7 +146,7 @@ class _Scene:
             if record.id not in lesson.record.evidence and record.at >= lesson.source.at
             if not record.flagged and (record.trust == "user" or lesson.source.trust != "user")
             for span in statements(record.text)[:40]
-            if _speaks_of(text := record.text[slice(*span)], lesson)
+            if _speaks_of(text := record.text[slice(*span)], record, lesson)
         ]
 
     def _chained(self, place: int, lesson: _Lesson, whole: Floats) -> Iterator[Edge]:
@@ -167,7 +168,7 @@ class _Scene:
             scores = parts.cosines(vector, first[others] + 1 + theirs) + setting
             by_row = dict(zip(snapshot.row[others].tolist(), scores.tolist(), strict=True))
             found = [
-                (by_row[each.row] + _WORDS_WEIGHT * overlap(lesson.sides[own], each.sentence), each)
+                (by_row[each.row] + _for_words(lesson, each, own), each)
                 for each in self._read(_nearest(others, scores)[:4])
                 if not each.is_remedy and not _is_sibling(lesson, each, own)
             ]
@@ -178,6 +179,13 @@ class _Scene:
                 weight = round(min(score, 1), 3)
                 yield Edge(cause.row, word.CAUSAL, effect.row, weight)
                 yield Edge(sources[cause.source.id], word.CAUSAL, sources[effect.source.id], weight)
+
+
+def _for_words(one: _Lesson, other: _Lesson, side: int) -> float:
+    """Two troubles are always a little alike, so a link with no word in common needs much more."""
+    meeting = one.sides[side], other.sides[1 - side]
+    shared = max(overlap(meeting[0], other.sentence), overlap(meeting[1], one.sentence))
+    return _WORDS_WEIGHT * shared if shared else -_WORDS_WEIGHT
 
 
 def _is_sibling(one: _Lesson, other: _Lesson, side: int) -> bool:
@@ -193,10 +201,13 @@ def _nearest(places: Integers, cosines: Floats) -> list[int]:
     return list(places[near[np.argsort(-cosines[near])[:_TRIED]]].tolist())
 
 
-def _speaks_of(sentence: str, lesson: _Lesson) -> bool:
+def _speaks_of(sentence: str, record: Record, lesson: _Lesson) -> bool:
+    """One project's words don't bear on a lesson that holds in all."""
     cause, effect = lesson.sides
-    is_optional = lesson.is_remedy or lesson.record.kind == word.ACTION  # "it didn't help"
-    return overlap(sentence, cause) >= 0.5 and (is_optional or overlap(sentence, effect) > 0)
+    is_same_talk = record.conversation and record.conversation == lesson.source.conversation
+    is_about = overlap(sentence, effect) > 0 or bool(is_same_talk)
+    is_in_scope = record.project in (None, lesson.record.project)
+    return is_in_scope and is_about and overlap(sentence, cause) >= 0.5
 
 
 def _verdicts(context: Context, found: _Findings) -> Iterator[tuple[str, str, str]]:
@@ -210,13 +221,25 @@ def _verdicts(context: Context, found: _Findings) -> Iterator[tuple[str, str, st
         vectors = embedder.embed([*new.sides, *old.sides]).reshape(2, 2, -1)
         cosines = (vectors[0] * vectors[1]).sum(axis=1).tolist()
         is_one = new.record.project == old.record.project and _are_one(new, old, cosines)
-        if is_one and judge.relate([(old.sentence, new.sentence)])[0].opposes < _OPPOSES:
+        if is_one and _agree(judge, new, old):
             yield "confirmed", new.record.id, old.record.id
     relations = judge.relate([(lesson.sentence, text) for lesson, _, text in found.remarks])
     for (lesson, record, text), relation in zip(found.remarks, relations, strict=True):
-        denies = negations(text) > negations(lesson.sentence)
-        if relation.opposes > (0.05 if denies else _OPPOSES) or _is_refuted(context, lesson, text):
+        denies = negations(text) > negations(lesson.sentence) and relation.opposes > 0.05
+        # The same cause with another outcome counts; that the cause is gone, with its effect, not.
+        is_exception = overlap(text, lesson.sides[0]) == 1 and not tells_of_a_cure(text)
+        is_exception = is_exception and relation.opposes > _OPPOSES
+        if denies or is_exception or _is_refuted(context, lesson, text):
             yield "contradicted", record.id, lesson.record.id
+
+
+def _agree(judge: Judge, new: _Lesson, old: _Lesson) -> bool:
+    """Where words are swapped, as "staging" for "production", one must imply the other."""
+    there, back = judge.relate([(old.sentence, new.sentence), (new.sentence, old.sentence)])
+    swapped = [differ(*pair) for pair in zip(new.sides, old.sides, strict=True)]
+    if swapped[1] and new.record.kind == word.ACTION:  # their sentences may not name the trouble
+        return overlap(new.sides[1], old.sides[1]) >= 0.5 and not swapped[0]
+    return max(there.supports, back.supports) > 0.6 if any(swapped) else there.opposes < _OPPOSES
 
 
 def _are_one(new: _Lesson, old: _Lesson, cosines: list[float]) -> bool:

@@ -1,11 +1,13 @@
 """Naming and summarising topics, in their records' own words."""
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
-from ebbing.core.arrays import Floats
+from ebbing.core import clock
+from ebbing.core.arrays import Floats, Mask
 from ebbing.core.errors import ModelError
 from ebbing.encoders.embedder import Embedder
 from ebbing.engine.context import Context
@@ -16,6 +18,7 @@ from ebbing.store.database import column
 from ebbing.store.fetching import fetch
 from ebbing.store.postings import encode
 from ebbing.store.snapshot import Snapshot
+from ebbing.store.vocabulary import FADED
 from ebbing.text.phrases import phrases
 from ebbing.text.statements import sentences, statements
 from ebbing.text.terms import terms
@@ -24,19 +27,25 @@ Words = tuple[int, int, int]  # a row, and a span of its text
 _READ, _PHRASES_TRIED, _SENTENCES_TRIED, _SENTENCES = 24, 14, 10, 3
 _OPENING = 600  # characters of a record that are read
 _UNDESCRIBED = """SELECT DISTINCT topic FROM topic_members
-                  WHERE topic NOT IN (SELECT topic FROM topic_words)"""
+                  WHERE topic NOT IN (SELECT topic FROM topic_words)
+                  UNION SELECT topic FROM topic_words
+                  WHERE record IN (SELECT value FROM json_each(?))"""
 
 
 def describe(context: Context, advance: Advance) -> dict[str, int]:
-    """Give words to each topic that has none."""
-    with context.read() as (connection, _):
-        topics, count = column(connection, _UNDESCRIBED), 0
+    """Give words to each topic that has none, or whose words were replaced."""
+    if context.caller.branch:
+        return {}
+    with context.read_indexed() as (connection, snapshot):
+        gone = json.dumps(snapshot.row[_is_gone(snapshot)].tolist())
+        topics, count = column(connection, _UNDESCRIBED, gone), 0
     for number, topic in enumerate(topics, 1):
         if (embedder := context.embedder()) is None:
             raise ModelError("no embedder")
         with context.read_indexed() as (connection, snapshot):
             places = snapshot.places(sorted(graph.members(connection, [topic])))
-            if not len(places):  # it is another user's
+            places = places[~_is_gone(snapshot)[places]]
+            if not len(places):  # it may be another user's
                 continue
             vectors = snapshot.whole_vectors(places)
             centre = vectors.sum(axis=0) / np.linalg.norm(vectors.sum(axis=0))
@@ -46,6 +55,7 @@ def describe(context: Context, advance: Advance) -> dict[str, int]:
         words = [("name", each) for each in _name(embedder, snapshot, texts, centre)]
         words += [("summary", each) for each in _summary(embedder, texts, centre)]
         with context.change("learn") as change:
+            change.connection.execute("DELETE FROM topic_words WHERE topic = ?", (topic,))
             change.connection.executemany(
                 "INSERT INTO topic_words SELECT ?1, ?2, row, ?4, ?5 FROM records WHERE row = ?3",
                 [(topic, use, *each) for use, each in words],
@@ -53,6 +63,14 @@ def describe(context: Context, advance: Advance) -> dict[str, int]:
         count += bool(words)
         advance(number, len(topics))
     return {"topics": count}
+
+
+def _is_gone(snapshot: Snapshot) -> Mask:
+    """Which records are no longer fit to quote."""
+    standing = snapshot.standing
+    gone: Mask = standing.valid_to != clock.NEVER
+    gone[standing.hidden] = gone[list(standing.overtaken)] = gone[standing.marked(FADED)] = True
+    return gone
 
 
 def _name(

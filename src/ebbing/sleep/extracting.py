@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
-import numpy as np
-
 from ebbing.core.arrays import Mask
 from ebbing.core.errors import ModelError
 from ebbing.core.records import Record
@@ -15,22 +13,19 @@ from ebbing.engine.consulting import calls_left, consult
 from ebbing.engine.context import Context
 from ebbing.intake import deriving
 from ebbing.intake.deriving import Derived
-from ebbing.recall import affect
 from ebbing.sleep.backlog import Advance, unread
 from ebbing.sleep.pairing import Statement
-from ebbing.sleep.sequences import earlier_in_time
+from ebbing.sleep.remedies import action
 from ebbing.store.fetching import fetch
 from ebbing.store.snapshot import Snapshot
 from ebbing.store.vocabulary import ACTION, BELIEF
 from ebbing.text import lessons
 from ebbing.text.statements import sentences, statements
-from ebbing.text.terms import count_telling, terms
 
 ASSERTED, _DOUBTFUL = 0.3, 0.03  # chances; between them, an LLM may know better
 _SURE, _A_CLAUSE = 0.9, 15  # a chance; characters
 _CONFIDENCE = {"user": 0.6, "agent": 0.5, "document": 0.4}
 _BRIEF, _MOST_STATEMENTS = 600, 30  # characters
-_LOOKING_BACK, _LONGEST_CONDITION = 6, 240  # records; characters
 _TASK = (
     "Does note [1] state as a fact that one thing caused another? If so, copy the cause and the "
     "effect from it word for word, each in at most ten words. If not, leave both empty."
@@ -52,9 +47,15 @@ def extract(context: Context, advance: Advance) -> dict[str, int]:
             continue
         if (reader := context.cause_reader()) is None or context.embedder() is None:
             raise ModelError("no reader")
+        worked = [each for each in said if lessons.says_it_worked(each.text)]
         found = [
+            a for each in worked for a in action(context, each, None, _confidence(each.record))
+        ]
+        found += [
             lesson
-            for statement, reading in _readings(context, reader, said)
+            for statement, reading in _readings(
+                context, reader, [s for s in said if s not in worked]
+            )
             for lesson in _lessons(context, statement, reading)
         ]
         counts += deriving.save(context, found) if found else {}
@@ -69,7 +70,9 @@ def _worth_reading(record: Record) -> list[Statement]:
     """A long reply outside any work is general advice, and no lesson of the user's."""
     if record.flagged or record.state != "stored":
         return []
-    found = [Statement(record, span) for span in statements(record.text)]
+    stated = statements(record.text)
+    found = [Statement(record, span) for span in sentences(record.text)]
+    found = [each for each in found if each.span in stated or lessons.says_it_worked(each.text)]
     if record.kind == "turn" and record.role != "user":
         is_brief, is_work = len(record.text) <= _BRIEF, record.project or record.tools
         found = [s for s in found if (is_brief and is_work) or lessons.may_tell_why(s.text)]
@@ -116,35 +119,27 @@ def _settled(context: Context, said: Statement, reading: Reading) -> Reading | N
 
 
 def _lessons(context: Context, said: Statement, reading: Reading) -> Iterator[Derived]:
-    record, grounds = said.record, [(said.record, said.span)]
-    confidence = _CONFIDENCE.get(record.trust, 0.4) * (0.5 + reading.chance / 2)
-    confidence *= 0.6 if record.epistemic_status in ("estimate", "hypothesis", "opinion") else 1
+    confidence = _confidence(said.record) * (0.5 + reading.chance / 2)
     cause, effect = (said.text[slice(*span)] for span in (reading.cause, reading.effect))
-    if lessons.is_vague(cause):
-        cause = _sentence_before(said)
-    if reading.is_fix and cause:
-        trouble = None if _names_a_trouble(effect) else _trouble_before(context, said)
-        conditions = trouble.text if trouble else record.title or effect * _names_a_trouble(effect)
-        yield Derived(
-            ACTION,
-            said.text if cause in said.text else f"{cause}. {said.text}",
-            [*grounds, *([(trouble.record, trouble.span)] if trouble else [])],
-            confidence,
-            {"title": conditions[:_LONGEST_CONDITION] or None},
+    if not reading.is_fix:
+        cause, effect = (
+            _sentence_before(said) if lessons.is_vague(s) else s for s in (cause, effect)
         )
-        effect = lessons.with_outcome(said.text, reading.cause, reading.effect)
-    elif lessons.is_vague(effect):
-        effect = _sentence_before(said)
-    if cause and effect and cause != effect:
+    elif lessons.is_vague(cause) and not lessons.points_back(cause):
+        return  # "I fixed the typo" names no remedy
+    else:
+        yield from action(context, said, reading, confidence)
+    if not (lessons.is_vague(cause) or lessons.is_vague(effect) or cause == effect):
+        if reading.is_fix:
+            effect = lessons.with_outcome(said.text, reading.cause, reading.effect)
         fields = {"meta": {"remedy": True}} if reading.is_fix else {}
-        yield Derived(BELIEF, lessons.belief_text(cause, effect), grounds, confidence, fields)
+        text = lessons.belief_text(cause, effect)
+        yield Derived(BELIEF, text, [(said.record, said.span)], confidence, fields)
 
 
-def _names_a_trouble(words: str) -> bool:
-    """Unlike "it" or "the problem"."""
-    return (
-        count_telling(terms(re.sub(r"(?i)\b(?:problem|issue|error|bug|trick)s?\b", "", words))) > 0
-    )
+def _confidence(record: Record) -> float:
+    is_doubtful = record.epistemic_status in ("estimate", "hypothesis", "opinion")
+    return _CONFIDENCE.get(record.trust, 0.4) * (0.6 if is_doubtful else 1)
 
 
 def _sentence_before(said: Statement) -> str:
@@ -152,25 +147,3 @@ def _sentence_before(said: Statement) -> str:
     spans = [span for span in statements(said.record.text) if span < said.span][-1:]
     text = "".join(said.record.text[slice(*span)] for span in spans).rstrip(".!")
     return text if len(text.split()) <= 14 else ""
-
-
-def _trouble_before(context: Context, said: Statement) -> Statement | None:
-    """The sentence shortly before that most sounds like a trouble."""
-    with context.read_indexed() as (connection, snapshot):
-        rows = earlier_in_time(connection, snapshot, said.record.id, _LOOKING_BACK)
-        before = [r for r in fetch(connection, snapshot.projects, rows) if not r.flagged]
-    own = [span for span in sentences(said.record.text) if span < said.span][::-1][:4]
-    options = [(0, Statement(said.record, span)) for span in own] + [
-        (distance + (record.role != "user"), Statement(record, span))
-        for distance, record in enumerate(before, 1)
-        for span in sentences(record.text)[:4]
-    ]
-    options = [each for each in options if count_telling(terms(each[1].text)) > 1]
-    if not options or (embedder := context.embedder()) is None:
-        return None
-    distances, found = zip(*options, strict=True)
-    vectors = embedder.embed([said.text, *(each.text for each in found)])
-    gloom = -affect.read(vectors[1:]).valence + vectors[1:] @ vectors[0] / 2
-    gloom -= 0.08 * np.array(distances)
-    best: Statement = found[int(gloom.argmax())]
-    return best if gloom.max() > -0.05 else None

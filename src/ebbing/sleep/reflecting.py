@@ -50,7 +50,11 @@ def reflect(context: Context, _advance: Advance) -> dict[str, int]:
             for topic, places in wanted.items()
         }
     found = [each for topic, own in quotes.items() for each in _written(context, topic, own)]
-    if found:
+    found = list({wording(each.text): each for each in found[::-1]}.values())
+    was_asked = any(len(own) >= topics.FEWEST for own in quotes.values())
+    if found or (
+        was_asked and calls_left(context, for_sleep=True) > 0
+    ):  # an LLM that failed is tried again
         cursors.save(database, {"at": now, "row": int(snapshot.row[-1])}, *source)
     return {"insights": deriving.save(context, found)[INSIGHT]}
 

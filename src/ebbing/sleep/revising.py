@@ -21,7 +21,7 @@ from ebbing.store.fetching import read_record
 from ebbing.store.snapshot import Snapshot
 from ebbing.store.vocabulary import CONFLICTS
 from ebbing.text.chunks import Span
-from ebbing.text.lessons import tells_why_it_was
+from ebbing.text.lessons import points_back, tells_why_it_was
 from ebbing.text.statements import statements
 from ebbing.text.terms import count_telling, terms, wording
 from ebbing.text.traits import tells_of_a_day
@@ -104,6 +104,8 @@ def _is_repeat(judge: Judge, pairing: Pairing, pair: Pair, is_same: bool) -> boo
     if any(side.record.kind == "fact" or len(statements(side.record.text)) > 1 for side in sides):
         return False
     if old.at.date() != new.at.date() and any(tells_of_a_day(side.text) for side in sides):
+        return False
+    if "turn" in (old.kind, new.kind) and any(points_back(side.text) for side in sides):
         return False
     if "turn" in (old.kind, new.kind) and lasting(pairing.vectors(sides)).min() < -0.7:
         return False

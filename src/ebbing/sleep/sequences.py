@@ -20,7 +20,7 @@ from ebbing.store.standing import NONE
 from ebbing.store.vocabulary import BELIEF
 from ebbing.text.lessons import belief_text
 
-_ALIKE, _GLOOMY = 0.6, -0.15  # a cosine; a valence
+_ALIKE = 0.6  # a cosine
 _FEWEST, _LEAST_SHARE = 3, 0.6  # occasions; of the event's occurrences
 _SOON, _MOST_TERMS = clock.DAY // 2, 16
 
@@ -31,7 +31,7 @@ def learn_sequences(context: Context, advance: Advance) -> dict[str, int]:
     for rows in unread(context, "sequences", _brief_reports, advance, batch=500):
         with context.read_indexed() as (connection, snapshot):
             places = snapshot.places(rows)
-            places = places[affect.of_records(snapshot, places).valence < _GLOOMY]
+            places = places[affect.trouble(snapshot.whole_vectors(places)) > 0]
             before = _previous(snapshot)
             runs = {tuple(_occasions(snapshot, before, p)) for p in places if before[p] != NONE}
             found = [_belief(connection, snapshot, before, run) for run in runs if run]
@@ -81,7 +81,7 @@ def _occasions(snapshot: Snapshot, before: Integers, place: int) -> list[int]:
         for vector in (trouble, event)
     )
     found = np.flatnonzero(troubles & (before != NONE) & events[before])
-    found = found[affect.of_records(snapshot, found).valence < _GLOOMY]
+    found = found[affect.trouble(snapshot.whole_vectors(found)) > 0]
     conversations = snapshot.labels["conversation"].codes[found].tolist()
     occasions = set(zip(conversations, (snapshot.at[found] // clock.DAY).tolist(), strict=True))
     expected = _LEAST_SHARE * np.count_nonzero(events & _brief_reports(snapshot))

@@ -14,7 +14,7 @@ _MAY_TELL_WHY = re.compile(
     re.IGNORECASE,
 )
 _NEGATION = re.compile(
-    r"n['\u2019]t\b|\b(?:not|no|never|nothing|unrelated|ruled out|red herring|coincidence)\b",
+    r"n['\u2019]t\b|\b(?:not|no(?! longer)|never|nothing|unrelated|ruled out|red herring|coincidence)\b",
     re.IGNORECASE,
 )
 _TENSE = re.compile(
@@ -22,10 +22,20 @@ _TENSE = re.compile(
     r"|is|are|am|has|have|do|does|uses?|runs?|now)\b|'[ms]\b"
 )
 _LINKING = (
-    r"(?:what|that|which|is|was|finally|once|after|when|as soon as|by|with|now|since|thanks to)"
+    r"(?:what|that|which|and|is|was|finally|once"
+    r"|after|when|as soon as|by|with|now|since|thanks to)"
 )
 _BEFORE, _AFTER = re.compile(rf"\W*(?:{_LINKING}\b\W*)*"), re.compile(rf"(?:\W+{_LINKING}\b)*\W*$")
-_MOST_BETWEEN = 5  # words
+_MOST_BETWEEN, _FIXED = 5, "fixed: "  # words
+_CURE = re.compile(r"(?i)\b(?:fix(?:e[sd])?|(?:re)?solve[sd]?|cured?|no longer|any ?more)\b")
+_EMPTY = re.compile(
+    rf"{_CURE.pattern}|\b(?:problem|issue|error|bug|trick|thing|help(?:s|ed)|work(?:s|ed)|finally)s?\b"
+)
+_POINTER = re.compile(r"(?i)\b(?:it|them|they)\b|^\W*(?:that|this|those|these)\b")
+_WORKED = re.compile(
+    r"(?i)(?:\w+[,!] ){0,2}(?:that|this) (?:has )?(?:(?:fixed|solved|resolved|did) "
+    r"(?:it|the (?:problem|issue|trick))|worked)(?: \w+ly)?(?:[,!] [\w ]{0,20})?[.!]*"
+)
 
 
 def belief_text(cause: str, effect: str) -> str:
@@ -36,7 +46,7 @@ def belief_text(cause: str, effect: str) -> str:
 def sides(text: str) -> tuple[str, str]:
     """Return a belief's cause and effect."""
     cause, _, effect = text.partition(_ARROW)
-    return cause, effect
+    return cause, effect.removeprefix(_FIXED)
 
 
 def side_spans(text: str) -> list[Span]:
@@ -62,8 +72,29 @@ def negations(sentence: str) -> int:
 
 
 def is_vague(text: str) -> bool:
-    """Tell whether some words only point at something else, as "it" and "that" do."""
-    return all(map(is_function_word, words(text)))
+    """Tell whether some words name nothing by themselves, as "that" and "fixed the problem" do."""
+    return all(map(is_function_word, words(_EMPTY.sub("", text))))
+
+
+def points_back(text: str) -> bool:
+    """Tell whether some words lean on what was said before them."""
+    return _POINTER.search(text) is not None
+
+
+def says_it_worked(sentence: str) -> bool:
+    """Tell whether a sentence only says that what was tried has helped."""
+    return _WORKED.fullmatch(sentence) is not None
+
+
+def tells_of_a_cure(sentence: str) -> bool:
+    """Tell whether a sentence says that some trouble is over."""
+    return _CURE.search(sentence) is not None
+
+
+def differ(one: str, other: str) -> bool:
+    """Tell whether each text has a telling term that the other lacks."""
+    first, second = set(terms(one)), set(terms(other))
+    return all(count_telling(list(own)) for own in (first - second, second - first))
 
 
 def overlap(one: str, other: str) -> float:
@@ -75,6 +106,8 @@ def overlap(one: str, other: str) -> float:
 
 def with_outcome(sentence: str, remedy: Span, trouble: Span) -> str:
     """Return a trouble with the words that say it ended: "solved it", "the crash is gone"."""
+    if tells_of_a_cure(sentence[slice(*trouble)]):
+        return sentence[slice(*trouble)]
     if remedy < trouble:
         between = sentence[remedy[1] : trouble[0]]
         added = between[len(_BEFORE.findall(between)[0]) :]
@@ -84,4 +117,4 @@ def with_outcome(sentence: str, remedy: Span, trouble: Span) -> str:
         whole = sentence[slice(*trouble)] + added
     if 0 < len(added.split()) <= _MOST_BETWEEN:
         return whole
-    return f"fixed: {sentence[slice(*trouble)]}"
+    return _FIXED + sentence[slice(*trouble)]
