@@ -51,17 +51,15 @@ def changes(arguments: Json) -> None:
 def _print_changes(
     name: str, memory: Memory, lines: Sequence[Json], where: Callable[[int], Json], arguments: Json
 ) -> None:
-    retired, first, wrong, flagged, crossed = [], [], [], [], []
+    retired, first, quoted, wrong, flagged, crossed = [], [], [], [], [], []
     for number, line in enumerate(lines):
         old, new = memory.get(line["ids"][0]), line["ids"][1]
         heirs = {old.replaced_by, *(each.replaced_by for each in old.outdated)} - {None}
         if line["replaces"]:
             retired.append(_is_retired(old))
-            # The old wording is the hardest cue: it matches the old record exactly.
-            hits = [hit.id for hit in memory.recall(line["first"], **where(number)).hits]
-            first.append(
-                new in hits and (old.id not in hits or hits.index(new) < hits.index(old.id))
-            )
+            for cue, own in ((line["cue"], first), (line["first"], quoted)):
+                hits = [hit.id for hit in memory.recall(cue, **where(number)).hits]
+                own.append(next((each for each in hits if each in (new, old.id)), None) == new)
         else:
             wrong.append(new in heirs)
             crossed.append(bool(heirs - {new}))
@@ -77,7 +75,8 @@ def _print_changes(
                 [memory.get(h).text for h in heirs - {new}],
             )
     print(
-        f"Changes, {name}: old retired {mean(retired):.3f}, current first {mean(first):.3f}; "
+        f"Changes, {name}: old retired {mean(retired):.3f}, current first {mean(first):.3f}, "
+        f"and {mean(quoted):.3f} if the cue is the old wording; "
         f"look-alikes retired {mean(wrong):.3f}, flagged {mean(flagged):.3f}, "
         f"retired by another pair's words {mean(crossed):.3f}"
     )

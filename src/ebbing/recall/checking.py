@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from ebbing.core import clock
 from ebbing.core.knowledge import Checked, Evidence, Verdict
 from ebbing.core.records import Hit, Record
 from ebbing.core.trust import standing_of
+from ebbing.encoders.embedder import Embedder
 from ebbing.encoders.entailment import Judge, Relation
 from ebbing.engine.context import Context
 from ebbing.recall.retrieve import Wanted, recall
@@ -22,7 +23,7 @@ from ebbing.text.terms import telling_terms, terms, wording
 
 _RECORDS, _STATEMENTS, _MOST_CONSIDERED = 8, 8, 60
 _NEAR = 0.25  # a cosine below which a statement is about something else
-_SUPPORTS, _OPPOSES, _REPLACES = 0.75, 0.7, 0.5
+_SUPPORTS, _RESEMBLES, _OPPOSES, _REPLACES = 0.62, 0.28, 0.45, 0.75
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +48,15 @@ class _Said:
         return Evidence(**own, relation=relation, span=self.span)
 
 
+class _Judged(NamedTuple):
+    """How a statement bears on a claim, each from 0 to about 1."""
+
+    said: _Said
+    supports: float
+    resembles: float  # one of them may imply the other
+    opposes: float
+
+
 def check(context: Context, claim: str, now: datetime, scope: Scope) -> Checked:
     """Compare a claim with the statements nearest to it, replaced ones too."""
     judge, embedder = context.judge(), context.embedder()
@@ -65,9 +75,18 @@ def check(context: Context, claim: str, now: datetime, scope: Scope) -> Checked:
         }.values()
     )
     if judge is None:
-        same = [each for each in said if wording(each.text) == wording(claim)]
-        verdict, evidence = _decide(context, same, [], [], None)
+        same = [_Judged(s, 1, 1, 0) for s in said if wording(s.text) == wording(claim)]
+        verdict, evidence = _decide(context, same, [], None)
         return Checked(verdict=verdict, evidence=evidence, degraded="model_unavailable")
+    said = _nearest(embedder, claim, said)
+    there = judge.relate([(each.text, claim) for each in said])
+    back = judge.relate([(claim, each.text) for each in said])
+    judged = [_judged(claim, *each) for each in zip(said, there, back, strict=True)]
+    verdict, evidence = _decide(context, judged, [_Said(h, h.span) for h in found.hits], judge)
+    return Checked(verdict=verdict, evidence=evidence, degraded=found.degraded)
+
+
+def _nearest(embedder: Embedder | None, claim: str, said: list[_Said]) -> list[_Said]:
     wanted = set(telling_terms(claim))
     closeness = np.array([len(wanted & set(terms(s.text))) / max(len(wanted), 1) for s in said])
     said = [said[number] for number in np.argsort(-closeness, kind="stable")[:_MOST_CONSIDERED]]
@@ -75,17 +94,7 @@ def check(context: Context, claim: str, now: datetime, scope: Scope) -> Checked:
         vectors = embedder.embed([claim, *(each.text for each in said)])
         closeness = vectors[1:] @ vectors[0] + np.sort(closeness)[::-1][: len(said)] / 4
         said = [said[number] for number in np.argsort(-closeness) if closeness[number] > _NEAR]
-    said = said[:_STATEMENTS]
-    relations = judge.relate([(each.text, claim) for each in said])
-    judged = list(zip(said, relations, strict=True))
-    verdict, evidence = _decide(
-        context,
-        [each for each, relation in judged if _supports(each, relation, claim)],
-        [each for each, relation in judged if relation.opposes > _OPPOSES and not each.successor],
-        [_Said(hit, hit.span) for hit in found.hits] + said,
-        judge,
-    )
-    return Checked(verdict=verdict, evidence=evidence, degraded=found.degraded)
+    return said[:_STATEMENTS]
 
 
 def _as_it_stood(hit: Hit, then: int, known: set[str]) -> Hit:
@@ -95,46 +104,64 @@ def _as_it_stood(hit: Hit, then: int, known: set[str]) -> Hit:
     return replace(hit, replaced_by=None if held else hit.replaced_by, outdated=outdated)
 
 
-def _supports(said: _Said, relation: Relation, claim: str) -> bool:
-    """A model reads 8100 and 8010 much alike, so a number of three digits or more must match."""
+def _judged(claim: str, said: _Said, there: Relation, back: Relation) -> _Judged:
+    """Both orders are read, as each catches mistakes of the other.
+
+    A model reads 8100 and 8010 much alike, so a number of three digits or more must match.
+    """
+    if wording(said.text) == wording(claim):
+        return _Judged(said, 1, 1, 0)
     known = set(terms(said.text.replace(",", "")))
-    has_numbers = any(term.isdigit() for term in known)
     numbers = {term for term in terms(claim.replace(",", "")) if term.isdigit() and len(term) > 2}
+    has_numbers = any(term.isdigit() for term in known)
     is_exact = not has_numbers or all(any(n in term for term in known) for n in numbers)
-    return wording(said.text) == wording(claim) or (relation.supports > _SUPPORTS and is_exact)
+    fits = is_exact * (1 - back.opposes**2)
+    return _Judged(
+        said,
+        supports=fits * (there.supports + 0.35 * back.supports),
+        resembles=fits * max(there.supports, back.supports),
+        opposes=(there.opposes + back.opposes) / 2,
+    )
 
 
 def _decide(
-    context: Context,
-    agreeing: Sequence[_Said],
-    opposed: Sequence[_Said],
-    near: Sequence[_Said],
-    judge: Judge | None,
+    context: Context, judged: Sequence[_Judged], hits: Sequence[_Said], judge: Judge | None
 ) -> tuple[Verdict, list[Evidence]]:
     """The most trusted speaker decides, and of their words the latest."""
 
-    def weight(said: _Said) -> tuple[Any, ...]:
-        return standing_of(said.record, context.settings), said.record.at, said.span
+    def weight(each: _Judged) -> tuple[Any, ...]:
+        return standing_of(each.said.record, context.settings), each.said.record.at, each.said.span
 
-    against = [each.evidence("contradicts") for each in sorted(opposed, key=weight, reverse=True)]
-    if not agreeing:
-        return ("contradicted" if against else "unknown"), against
-    ordered = sorted(agreeing, key=weight, reverse=True)
-    support, best = [each.evidence("supports") for each in ordered], ordered[0]
-    later = [
-        each for each in near if weight(each) > weight(best) and each.record.at > best.record.at
+    judged = sorted(judged, key=weight, reverse=True)
+    agreeing = [each for each in judged if each.supports > _SUPPORTS]
+    opposed = [
+        e for e in judged if e.opposes > _OPPOSES and e not in agreeing and not e.said.successor
     ]
-    ending = [each for each in near if each.record.id == best.successor][:1]
-    if judge and not best.successor:  # no sleep may have run since
-        later = list({each.text: each for each in later if not each.successor}.values())
-        relations = judge.relate([(best.text, each.text) for each in later])
+    support = [each.said.evidence("supports") for each in agreeing]
+    against = [each.said.evidence("contradicts") for each in opposed]
+    # That a claim once held needs less proof than that it holds.
+    for old in agreeing[:1] or [each for each in judged if each.resembles > _RESEMBLES]:
+        later = [
+            e for e in judged if weight(e) > weight(old) and e.said.record.at > old.said.record.at
+        ]
         ending = [
-            each
-            for each, relation in zip(later, relations, strict=True)
-            if relation.replaces > (_REPLACES if each in opposed else 0.72)
-        ][:1]
-    if best.successor or ending:
-        return "outdated", [each.evidence("replaces") for each in ending] + support
-    if any(weight(each) > weight(best) for each in opposed):
+            s for s in (*(e.said for e in judged), *hits) if s.record.id == old.said.successor
+        ]
+        ending = ending or _ending(judge, old, later)
+        if (ending or old.said.successor) and (agreeing or any(e.opposes > 0.25 for e in later)):
+            was = support or [old.said.evidence("supports")]
+            return "outdated", [each.evidence("replaces") for each in ending[:1]] + was
+    if opposed and (not agreeing or weight(opposed[0]) > weight(agreeing[0])):
         return "contradicted", against + support
-    return "supported", support + against
+    return ("supported", support + against) if agreeing else ("unknown", [])
+
+
+def _ending(judge: Judge | None, old: _Judged, later: Sequence[_Judged]) -> list[_Said]:
+    """Return what replaces a statement, as no sleep may have run since."""
+    later = [each for each in later if not each.said.successor]
+    relations = judge.relate([(old.said.text, each.said.text) for each in later]) if judge else []
+    return [
+        each.said
+        for each, relation in zip(later, relations, strict=False)
+        if relation.replaces + each.opposes > _REPLACES and relation.replaces > 0.15
+    ]

@@ -20,6 +20,7 @@ from ebbing.text.chunks import Span
 
 WEIGHTS_FILE = Path(__file__).parent / "weights.json"
 WEIGHTS: dict[str, dict[str, float]] = json.loads(WEIGHTS_FILE.read_text("utf-8"))
+_NEAR_TIE = 4.0  # of a score
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,7 +159,20 @@ def rank(candidates: Candidates, replaced: Mask, eligible: Mask) -> Ranking:
     weights = WEIGHTS[mode(candidates)]
     signals = np.stack([SIGNALS[name](candidates) for name in weights], axis=1)
     terms = signals * np.array(list(weights.values()), np.float32)
-    return Ranking(candidates, replaced, eligible, list(weights), terms)
+    return _later_first(Ranking(candidates, replaced, eligible, list(weights), terms))
+
+
+def _later_first(ranking: Ranking) -> Ranking:
+    """Of two records in a near tie, the one that may update the other leads."""
+    found = ranking.candidates
+    pairs = found.snapshot.standing.updates
+    if not pairs.size or found.cue.asking.of_past or found.cue.periods:
+        return ranking
+    scores, lifted = ranking.scores, ranking.scores
+    for old, new in found.places.searchsorted(pairs[:, np.isin(pairs, found.places).all(axis=0)]).T:
+        if 0 <= lifted[old] - scores[new] < _NEAR_TIE:
+            lifted[new] = max(lifted[new], lifted[old] + 0.01)
+    return ranking.adding("later_word", lifted - scores)
 
 
 def mode(candidates: Candidates) -> str:

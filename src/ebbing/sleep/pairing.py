@@ -10,6 +10,7 @@ import numpy as np
 from ebbing.core.arrays import Floats, Mask
 from ebbing.core.records import Record
 from ebbing.encoders.embedder import Embedder
+from ebbing.recall.fitness import is_small_talk
 from ebbing.sleep import probes
 from ebbing.store import records
 from ebbing.store.database import Connection
@@ -18,7 +19,7 @@ from ebbing.store.postings import encode
 from ebbing.store.snapshot import Snapshot
 from ebbing.text.chunks import Span
 from ebbing.text.statements import is_prose, statements
-from ebbing.text.terms import telling_terms
+from ebbing.text.terms import count_telling, telling_terms, terms
 from ebbing.text.traits import traits
 
 KINDS = ("turn", "note", "fact")  # those that state how things are
@@ -96,9 +97,20 @@ class Pairing:
         self.vectors([said for _, said in own])
         usable = snapshot.labels["kind"].among(KINDS)
         usable[snapshot.standing.hidden] = False
+        names = set(terms(" ".join(filter(None, snapshot.labels["speaker"].values))))
+        own = [each for each in own if self._says_something(each[1], names)]
         near = [list(self._near(connection, snapshot, usable, *each)) for each in own]
         self.vectors([other for others in near for other in others])
+        near = [[each for each in others if self._says_something(each, names)] for others in near]
         return [self._likeliest(said, others) for (_, said), others in zip(own, near, strict=True)]
+
+    def _says_something(self, said: Statement, names: set[str]) -> bool:
+        """Unlike "Bye, Ana!", or a note in brackets on what was attached."""
+        if said.record.kind != "turn":
+            return True
+        own = set(terms(said.text))
+        is_address = bool(own & names) and count_telling(list(own - names)) < 2
+        return not (is_address or said.text[0] == "[" or is_small_talk(self.vectors([said])[0]))
 
     def _near(
         self, connection: Connection, snapshot: Snapshot, usable: Mask, place: int, said: Statement

@@ -19,19 +19,22 @@ from ebbing.store.changes import Change
 from ebbing.store.database import value
 from ebbing.store.fetching import read_record
 from ebbing.store.snapshot import Snapshot
-from ebbing.store.vocabulary import CONFLICTS
+from ebbing.store.vocabulary import CONFLICTS, MAY_UPDATE
 from ebbing.text.chunks import Span
 from ebbing.text.lessons import points_back, tells_why_it_was
 from ebbing.text.statements import statements
 from ebbing.text.terms import count_telling, terms, wording
 from ebbing.text.traits import tells_of_a_day
 
-REPLACES, OPPOSES, _SAME = 0.72, 0.55, 0.85  # the least chances that are acted on
-_NEAR = 0.3  # the least closeness of a pair that is judged
+_REPLACES, _OPPOSES, _SAME = 0.52, 0.3, 0.85  # the least chances that are acted on
+_NEAR, _CLOSE = 0.27, 0.65  # the least closeness that is judged; below the second, more is asked
+_MAY_UPDATE = 0.05  # a chance that is too small for a question, yet breaks a tie in recall
+_PASSING = -1.5  # the log of the chance that a statement lasts
 _AT_A_TIME = 2  # partners of one statement; it gets more for as long as they bear on it
 _CLAUSE_END = re.compile(r";\s+|,? (?:and|but|while|whereas) ")
 _DOUBTFUL = ("estimate", "hypothesis", "opinion")
-_EVER_LINKED = "SELECT 1 FROM links WHERE source = ? AND +target = ? AND coalesce(start, ?3) = ?3"
+_EVER_LINKED = """SELECT 1 FROM links WHERE source = ? AND +target = ?
+                  AND coalesce(start, ?3) = ?3 AND +type != 'may_update'"""
 
 
 def revise(context: Context, advance: Advance) -> Counter[str]:
@@ -76,10 +79,18 @@ def _act(context: Context, judge: Judge, pairing: Pairing, pair: Pair, relation:
         return _write(context, pair, "repeats", []) if is_repeat else ""
     if tells_why_it_was(earlier.text):  # it stays true when the trouble is over
         return ""
-    if relation.replaces > REPLACES and _may_replace(context, pair):
+    doubt = max(_CLOSE - pair.closeness, 0)
+    if relation.replaces > min(_REPLACES + 0.8 * doubt, 0.95) and _may_replace(context, pair):
         return _write(context, pair, "replaced", _clauses_replaced(judge, pair))
-    if relation.opposes > OPPOSES and not earlier.is_an_assistants:
+    is_lasting = lasting(pairing.vectors([earlier])).min() > _PASSING  # else not worth a question
+    if (
+        relation.opposes > min(_OPPOSES + 1.5 * doubt, 0.9)
+        and is_lasting
+        and not earlier.is_an_assistants
+    ):
         return _write(context, pair, "conflicts", [earlier.span])
+    if relation.opposes > _MAY_UPDATE and is_lasting and _may_replace(context, pair):
+        _write(context, pair, "updates", [])
     return ""
 
 
@@ -146,6 +157,9 @@ def _write(context: Context, pair: Pair, outcome: str, spans: Sequence[Span]) ->
         is_known = is_known or value(connection, _EVER_LINKED, old.id, new.id, pair.later.span[0])
         is_past = old.valid_to and old.valid_to <= new.at
         if is_known or is_past or any(each.span[0] == start for each in old.outdated):
+            return ""
+        if outcome == "updates":
+            change.link(new.id, MAY_UPDATE, old.id)
             return ""
         if outcome == "repeats":
             is_new = link_repeat(change, new.id, old.id) or link_repeat(change, old.id, new.id)

@@ -68,6 +68,7 @@ class Standing:
     hidden: Integers = field(default_factory=_integers)  # reverted, removed or on another branch
     overtaken: Mapping[int, Sequence[Overtaking]] = field(default_factory=dict)
     overtook: Mapping[int, Sequence[tuple[int, tuple[int, int]]]] = field(default_factory=dict)
+    updates: Integers = field(default_factory=lambda: np.empty((2, 0), np.int64))  # old, new
     first_said: Mapping[int, int] = field(default_factory=dict)  # of each repeat
     marks: Mapping[str, Mapping[int, Any]] = field(default_factory=lambda: defaultdict(dict))
     columns: Mapping[str, Sparse] = field(
@@ -133,6 +134,7 @@ def load_standing(connection: Connection, user: str, row: Integers, at: Integers
         hidden=np.append(hidden, np.array(removed, np.int64)),
         overtaken=overtaken,
         overtook=dict(overtook),
+        updates=_pairs(connection, user, row, word.MAY_UPDATE)[:, ::-1],
         first_said=first_said,
         marks=marks,
         columns=_columns(marks, first_said),

@@ -3,6 +3,7 @@
 # Links. The source of a conflict is the side that leads in recall; that of a repeat, the echo.
 SUPERSEDES, CONFLICTS, COMPATIBLE = "supersedes", "conflicts", "compatible"
 REPEATS, EVIDENCE = "repeats", "evidence"
+MAY_UPDATE = "may_update"  # too unsure for a conflict; it only decides who leads in a near tie
 COUNTERS = "counters"  # from a record to a belief or action that it speaks against
 CAUSAL, CO_OCCURRENCE, SIMILAR, ENTITY = EDGES = ("causal", "co_occurrence", "similar", "entity")
 

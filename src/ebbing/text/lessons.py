@@ -14,7 +14,8 @@ _MAY_TELL_WHY = re.compile(
     re.IGNORECASE,
 )
 _NEGATION = re.compile(
-    r"n['\u2019]t\b|\b(?:not|no(?! longer)|never|nothing|unrelated|ruled out|red herring|coincidence)\b",
+    r"n['\u2019]t\b|\b(?:not|no(?! longer)|never|nothing"
+    r"|unrelated|ruled out|red herring|coincidence)\b",
     re.IGNORECASE,
 )
 _TENSE = re.compile(
