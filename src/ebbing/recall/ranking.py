@@ -20,7 +20,7 @@ from ebbing.text.chunks import Span
 
 WEIGHTS_FILE = Path(__file__).parent / "weights.json"
 WEIGHTS: dict[str, dict[str, float]] = json.loads(WEIGHTS_FILE.read_text("utf-8"))
-_NEAR_TIE = 4.0  # of a score
+_NEAR_TIE, _PER_CHANCE = 3.0, 18.0  # of a score: the likelier an update, the wider the tie
 
 
 @dataclass(frozen=True, slots=True)
@@ -165,13 +165,16 @@ def rank(candidates: Candidates, replaced: Mask, eligible: Mask) -> Ranking:
 def _later_first(ranking: Ranking) -> Ranking:
     """Of two records in a near tie, the one that may update the other leads."""
     found = ranking.candidates
-    pairs = found.snapshot.standing.updates
-    if not pairs.size or found.cue.asking.of_past or found.cue.periods:
+    updates = found.snapshot.standing.updates
+    if not updates or found.cue.asking.of_past or found.cue.periods:
         return ranking
     scores, lifted = ranking.scores, ranking.scores
-    for old, new in found.places.searchsorted(pairs[:, np.isin(pairs, found.places).all(axis=0)]).T:
-        if 0 <= lifted[old] - scores[new] < _NEAR_TIE:
-            lifted[new] = max(lifted[new], lifted[old] + 0.01)
+    numbers = {place: number for number, place in enumerate(found.places.tolist())}
+    for old in sorted(numbers.keys() & updates.keys()):
+        for new, chance in (each for each in updates[old] if each[0] in numbers):
+            level, own = lifted[numbers[old]], numbers[new]
+            if 0 <= level - scores[own] < _NEAR_TIE + _PER_CHANCE * chance:
+                lifted[own] = max(lifted[own], level + 0.01)
     return ranking.adding("later_word", lifted - scores)
 
 

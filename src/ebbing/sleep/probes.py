@@ -24,7 +24,7 @@ def same_subject(earlier: Floats, later: Floats, texts: Sequence[tuple[str, str]
     shared = [len(one & other) / max(min(len(one), len(other)), 1) for one, other in sets]
     passing = np.minimum(lasting(earlier), lasting(later)).clip(-4)
     cosine = np.einsum("ij,ij->i", earlier, later)
-    return np.asarray(cosine + 0.3 * np.array(shared) + 0.08 * passing, np.float32)
+    return np.asarray(cosine + 0.3 * np.array(shared) + 0.1 * passing, np.float32)
 
 
 def general(vectors: Floats) -> Floats:

@@ -27,7 +27,7 @@ from ebbing.text.terms import count_telling, terms, wording
 from ebbing.text.traits import tells_of_a_day
 
 _REPLACES, _OPPOSES, _SAME = 0.52, 0.3, 0.85  # the least chances that are acted on
-_NEAR, _CLOSE = 0.27, 0.65  # the least closeness that is judged; below the second, more is asked
+_NEAR, _CLOSE = 0.17, 0.62  # the least closeness that is judged; below the second, more is asked
 _MAY_UPDATE = 0.05  # a chance that is too small for a question, yet breaks a tie in recall
 _PASSING = -1.5  # the log of the chance that a statement lasts
 _AT_A_TIME = 2  # partners of one statement; it gets more for as long as they bear on it
@@ -80,7 +80,7 @@ def _act(context: Context, judge: Judge, pairing: Pairing, pair: Pair, relation:
     if tells_why_it_was(earlier.text):  # it stays true when the trouble is over
         return ""
     doubt = max(_CLOSE - pair.closeness, 0)
-    if relation.replaces > min(_REPLACES + 0.8 * doubt, 0.95) and _may_replace(context, pair):
+    if relation.replaces > _REPLACES + doubt and _may_replace(context, pair):
         return _write(context, pair, "replaced", _clauses_replaced(judge, pair))
     is_lasting = lasting(pairing.vectors([earlier])).min() > _PASSING  # else not worth a question
     if (
@@ -90,7 +90,10 @@ def _act(context: Context, judge: Judge, pairing: Pairing, pair: Pair, relation:
     ):
         return _write(context, pair, "conflicts", [earlier.span])
     if relation.opposes > _MAY_UPDATE and is_lasting and _may_replace(context, pair):
-        _write(context, pair, "updates", [])
+        with context.change("sleep") as change:
+            new, old = later.record.id, earlier.record.id
+            if len(records.rows_of(change.connection, [new, old])) == 2:
+                change.link(new, MAY_UPDATE, old, weight=round(relation.opposes, 2))
     return ""
 
 
@@ -157,9 +160,6 @@ def _write(context: Context, pair: Pair, outcome: str, spans: Sequence[Span]) ->
         is_known = is_known or value(connection, _EVER_LINKED, old.id, new.id, pair.later.span[0])
         is_past = old.valid_to and old.valid_to <= new.at
         if is_known or is_past or any(each.span[0] == start for each in old.outdated):
-            return ""
-        if outcome == "updates":
-            change.link(new.id, MAY_UPDATE, old.id)
             return ""
         if outcome == "repeats":
             is_new = link_repeat(change, new.id, old.id) or link_repeat(change, old.id, new.id)

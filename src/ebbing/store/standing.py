@@ -68,7 +68,7 @@ class Standing:
     hidden: Integers = field(default_factory=_integers)  # reverted, removed or on another branch
     overtaken: Mapping[int, Sequence[Overtaking]] = field(default_factory=dict)
     overtook: Mapping[int, Sequence[tuple[int, tuple[int, int]]]] = field(default_factory=dict)
-    updates: Integers = field(default_factory=lambda: np.empty((2, 0), np.int64))  # old, new
+    updates: Mapping[int, Sequence[tuple[int, float]]] = field(default_factory=dict)  # by whom
     first_said: Mapping[int, int] = field(default_factory=dict)  # of each repeat
     marks: Mapping[str, Mapping[int, Any]] = field(default_factory=lambda: defaultdict(dict))
     columns: Mapping[str, Sparse] = field(
@@ -134,7 +134,7 @@ def load_standing(connection: Connection, user: str, row: Integers, at: Integers
         hidden=np.append(hidden, np.array(removed, np.int64)),
         overtaken=overtaken,
         overtook=dict(overtook),
-        updates=_pairs(connection, user, row, word.MAY_UPDATE)[:, ::-1],
+        updates=_updates(connection, user, row),
         first_said=first_said,
         marks=marks,
         columns=_columns(marks, first_said),
@@ -145,6 +145,18 @@ def _pairs(connection: Connection, user: str, row: Integers, kind: str) -> Integ
     return row.searchsorted(
         np.array(rows(connection, _PAIRS, kind, user), np.int64).reshape(-1, 2).T
     )
+
+
+def _updates(
+    connection: Connection, user: str, row: Integers
+) -> dict[int, list[tuple[int, float]]]:
+    found: dict[int, list[tuple[int, float]]] = {}
+    query = _PAIRS.replace("new.row FROM", "new.row, weight FROM")
+    for old, new, chance in rows(connection, query, word.MAY_UPDATE, user):
+        found.setdefault(int(row.searchsorted(old)), []).append(
+            (int(row.searchsorted(new)), chance)
+        )
+    return found
 
 
 def _overtaken(connection: Connection, user: str, row: Integers) -> dict[int, list[Overtaking]]:
