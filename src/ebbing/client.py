@@ -149,7 +149,8 @@ class Client:
         if judge_too:
             from ebbing.encoders import adapted, entailment
 
-            adapted.prepare(entailment.Judge, self.home, in_force, download=True)
+            for kind in (entailment.Judge, entailment.Published):
+                adapted.prepare(kind, self.home, in_force, download=True)
         return {settings.variable("model_cache"): str(files.cache_folder(in_force))}
 
     def reach_daemon(self, *, start: bool = False) -> bool:

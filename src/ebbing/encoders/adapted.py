@@ -36,9 +36,9 @@ def encoded(tokenizer: Any, text: str) -> Any:
 
 
 class Adapted:
-    """The model with one adapter. Safe to share between threads."""
+    """The model with one adapter, or none. Safe to share between threads."""
 
-    adapter: ClassVar[Path]
+    adapter: ClassVar[Path | None] = None
 
     def __init__(self, folder: Path, graph: Path) -> None:
         self._tokenizer = tokenizers.Tokenizer.from_file(str(folder / _MODEL.tokenizer)).compile()
@@ -65,8 +65,10 @@ _loading = threading.Lock()
 
 def prepare(kind: type[Adapted], home: Home, settings: Settings, *, download: bool) -> Path | None:
     """Return a graph's file, after downloading and building as needed. None without a model."""
-    digest = hashlib.sha256(_MODEL.revision.encode() + kind.adapter.read_bytes()).hexdigest()
-    graph = _graphs(settings) / f"{kind.adapter.stem}-{digest[:16]}.onnx"
+    digest = hashlib.sha256(_MODEL.revision.encode())
+    digest.update(kind.adapter.read_bytes() if kind.adapter else b"")
+    name = kind.adapter.stem if kind.adapter else "published"
+    graph = _graphs(settings) / f"{name}-{digest.hexdigest()[:16]}.onnx"
     try:
         if download:
             files.fetch(_MODEL, home, settings)
@@ -90,13 +92,14 @@ def _graphs(settings: Settings) -> Path:
     return files.cache_folder(settings) / "ebbing"
 
 
-def _build(path: Path, settings: Settings) -> bytes:
+def _build(path: Path | None, settings: Settings) -> bytes:
     from safetensors import safe_open
 
     from ebbing.encoders.graph import classifier_graph
 
     weights = files.model_folder(_MODEL, settings) / _MODEL.graph
-    with safe_open(weights, "numpy") as published, np.load(path) as adapter:
+    adapter = dict(np.load(path)) if path else {}
+    with safe_open(weights, "numpy") as published:
 
         def weight(name: str) -> Floats:
             found = np.asarray(

@@ -46,3 +46,12 @@ class Judge(Adapted):
         """Judge each pair of an earlier and a later statement."""
         outputs = self._run([pair_tokens(self._tokenizer, *pair) for pair in pairs])
         return [Relation(*chances.ravel().tolist()) for (chances,) in outputs]
+
+
+class Published(Adapted):
+    """The model as it was published, which is the better judge of a plain paraphrase."""
+
+    def implies(self, pairs: Sequence[tuple[str, str]]) -> list[tuple[float, float]]:
+        """Return each pair's chances that the first implies the second, and that it excludes it."""
+        outputs = self._run([pair_tokens(self._tokenizer, *pair) for pair in pairs])
+        return [(float(chances.flat[1]), float(chances.flat[0])) for (chances,) in outputs]

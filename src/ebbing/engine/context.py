@@ -16,7 +16,7 @@ from ebbing.core.settings import Settings
 from ebbing.encoders import adapted
 from ebbing.encoders.causes import CauseReader
 from ebbing.encoders.embedder import Embedder, get_embedder
-from ebbing.encoders.entailment import Judge
+from ebbing.encoders.entailment import Judge, Published
 from ebbing.engine.prompts import LastPrompts
 from ebbing.engine.slots import Slots
 from ebbing.store import timelines
@@ -91,6 +91,11 @@ class Context:
     def judge(self) -> Judge | None:
         """Return the entailment model, or None if it can't be had."""
         return adapted.load(Judge, self.engine.home, self.settings, download=self.engine.downloads)
+
+    def second_judge(self) -> Published | None:
+        """Return the entailment model without an adapter, or None if it can't be had."""
+        home, download = self.engine.home, self.engine.downloads
+        return adapted.load(Published, home, self.settings, download=download)
 
     def cause_reader(self) -> CauseReader | None:
         """Return the model that reads causes, or None if it can't be had."""

@@ -21,9 +21,9 @@ from ebbing.text.chunks import Span
 from ebbing.text.statements import statements
 from ebbing.text.terms import telling_terms, terms, wording
 
-_RECORDS, _STATEMENTS, _MOST_CONSIDERED = 8, 8, 60
+_RECORDS, _STATEMENTS, _MOST_CONSIDERED = 8, 6, 60
 _NEAR = 0.25  # a cosine below which a statement is about something else
-_SUPPORTS, _RESEMBLES, _OPPOSES, _REPLACES = 0.62, 0.28, 0.45, 0.75
+_SUPPORTS, _RESEMBLES, _OPPOSES, _REPLACES = 0.62, 0.13, 0.45, 0.55
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,23 +78,28 @@ def check(context: Context, claim: str, now: datetime, scope: Scope) -> Checked:
         same = [_Judged(s, 1, 1, 0) for s in said if wording(s.text) == wording(claim)]
         verdict, evidence = _decide(context, same, [], None)
         return Checked(verdict=verdict, evidence=evidence, degraded="model_unavailable")
-    said = _nearest(embedder, claim, said)
-    there = judge.relate([(each.text, claim) for each in said])
+    behind = _nearest(embedder, claim, said)
+    said, second = [each for each, _ in behind], context.second_judge()
+    pairs = [(each.text, claim) for each in said]
+    plain = second.implies(pairs) if second else [(0.0, 0.0)] * len(said)
+    there = judge.relate(pairs)
     back = judge.relate([(claim, each.text) for each in said])
-    judged = [_judged(claim, *each) for each in zip(said, there, back, strict=True)]
+    judged = [_judged(claim, *each) for each in zip(behind, there, back, plain, strict=True)]
     verdict, evidence = _decide(context, judged, [_Said(h, h.span) for h in found.hits], judge)
     return Checked(verdict=verdict, evidence=evidence, degraded=found.degraded)
 
 
-def _nearest(embedder: Embedder | None, claim: str, said: list[_Said]) -> list[_Said]:
+def _nearest(embedder: Embedder | None, claim: str, said: list[_Said]) -> list[tuple[_Said, float]]:
+    """Return the nearest statements, each with how far it is behind the first."""
     wanted = set(telling_terms(claim))
     closeness = np.array([len(wanted & set(terms(s.text))) / max(len(wanted), 1) for s in said])
-    said = [said[number] for number in np.argsort(-closeness, kind="stable")[:_MOST_CONSIDERED]]
+    order = np.argsort(-closeness, kind="stable")[:_MOST_CONSIDERED]
+    said, closeness = [said[number] for number in order], closeness[order]
     if embedder and said:
         vectors = embedder.embed([claim, *(each.text for each in said)])
-        closeness = vectors[1:] @ vectors[0] + np.sort(closeness)[::-1][: len(said)] / 4
-        said = [said[number] for number in np.argsort(-closeness) if closeness[number] > _NEAR]
-    return said[:_STATEMENTS]
+        closeness = vectors[1:] @ vectors[0] + closeness / 4
+    order = np.argsort(-closeness, kind="stable")[:_STATEMENTS]
+    return [(said[n], float(closeness.max() - closeness[n])) for n in order if closeness[n] > _NEAR]
 
 
 def _as_it_stood(hit: Hit, then: int, known: set[str]) -> Hit:
@@ -104,23 +109,31 @@ def _as_it_stood(hit: Hit, then: int, known: set[str]) -> Hit:
     return replace(hit, replaced_by=None if held else hit.replaced_by, outdated=outdated)
 
 
-def _judged(claim: str, said: _Said, there: Relation, back: Relation) -> _Judged:
-    """Both orders are read, as each catches mistakes of the other.
+def _judged(
+    claim: str,
+    near: tuple[_Said, float],
+    there: Relation,
+    back: Relation,
+    plain: tuple[float, float],
+) -> _Judged:
+    """Both orders and both models are read, as each catches mistakes of the others.
 
     A model reads 8100 and 8010 much alike, so a number of three digits or more must match.
     """
+    said, behind = near
     if wording(said.text) == wording(claim):
         return _Judged(said, 1, 1, 0)
     known = set(terms(said.text.replace(",", "")))
     numbers = {term for term in terms(claim.replace(",", "")) if term.isdigit() and len(term) > 2}
     has_numbers = any(term.isdigit() for term in known)
     is_exact = not has_numbers or all(any(n in term for term in known) for n in numbers)
-    fits = is_exact * (1 - back.opposes**2)
+    (implied, excluded), on_subject = plain, min(max(1.5 - 1.4 * behind, 0), 1)
+    fits = is_exact * on_subject * (1 - back.opposes**2 / 2) * (1 - 0.7 * excluded)
     return _Judged(
         said,
-        supports=fits * (there.supports + 0.35 * back.supports),
-        resembles=fits * max(there.supports, back.supports),
-        opposes=(there.opposes + back.opposes) / 2,
+        supports=fits * (0.55 * there.supports + 0.5 * implied),
+        resembles=fits * max(there.supports, back.supports, implied),
+        opposes=on_subject * (0.6 * there.opposes + 0.45 * back.opposes),
     )
 
 

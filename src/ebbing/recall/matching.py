@@ -71,7 +71,7 @@ def _meaning(snapshot: Snapshot, cue: Cue, seen_parts: Mask) -> Floats:
     if cue.sought is None or parts.vector_sum is None:
         return np.zeros(len(parts.row), np.float32)
     # What all records have in common tells none of them apart.
-    direction = cue.sought - parts.vector_sum / (len(parts.row) + 5 * _PRIOR_PARTS)
+    direction = cue.sought - parts.vector_sum / (snapshot.parts_said + 5 * _PRIOR_PARTS)
     counted = seen_parts & (parts.scale > 0)
     scores = parts.cosines(direction.astype(np.float32)) * counted
     count = np.count_nonzero(counted) + _PRIOR_PARTS

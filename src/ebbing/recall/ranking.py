@@ -20,6 +20,7 @@ from ebbing.text.chunks import Span
 
 WEIGHTS_FILE = Path(__file__).parent / "weights.json"
 WEIGHTS: dict[str, dict[str, float]] = json.loads(WEIGHTS_FILE.read_text("utf-8"))
+_REORDERED = 10
 _NEAR_TIE, _PER_CHANCE = 3.0, 18.0  # of a score: the likelier an update, the wider the tie
 
 
@@ -169,7 +170,8 @@ def _later_first(ranking: Ranking) -> Ranking:
     if not updates or found.cue.asking.of_past or found.cue.periods:
         return ranking
     scores, lifted = ranking.scores, ranking.scores
-    numbers = {place: number for number, place in enumerate(found.places.tolist())}
+    best = np.argsort(-scores)[:_REORDERED]  # so that it pushes no other record out
+    numbers = dict(zip(found.places[best].tolist(), best.tolist(), strict=True))
     for old in sorted(numbers.keys() & updates.keys()):
         for new, chance in (each for each in updates[old] if each[0] in numbers):
             level, own = lifted[numbers[old]], numbers[new]

@@ -134,7 +134,7 @@ def meaning_of_best(found: Candidates) -> Floats:
     rough += conversation_meaning(found) + 1.5 * own_words(found)
     best, parts = np.argsort(-rough)[:_EXEMPLARS], found.snapshot.parts
     assert parts.vector_sum is not None
-    vectors = found.vectors - parts.vector_sum / (len(parts.row) + 100)
+    vectors = found.vectors - parts.vector_sum / (found.snapshot.parts_said + 100)
     likeness = vectors @ vectors[best].T * (found.threads[:, None] != found.threads[best])
     shares = np.exp((rough[best] - rough.max()) / 2)
     return found.best_of_thread(3 * likeness @ (shares / shares.sum()))

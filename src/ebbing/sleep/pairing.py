@@ -28,6 +28,8 @@ _SHORT_TEXT = 200  # characters; up to here, a change is read with all of its me
 _LONGEST_TYPED, _MOST_LINES = 1_000, 10
 _WORDS_WEIGHT = 0.3
 _OF_ONESELF = re.compile(r"\b(?:i|my|me)\b", re.IGNORECASE)
+_LEANS_BACK = re.compile(r"(?i)(?:it|its|that|they|those)\b")  # its subject was said before it
+_ANOTHER_SPEAKER = 0.2  # of closeness, as two people seldom speak of one and the same thing
 _VECTORS_KEPT = 20_000
 
 
@@ -147,7 +149,10 @@ class Pairing:
             return []
         earlier, later = (self.vectors(side) for side in zip(*ordered, strict=True))
         near = probes.same_subject(earlier, later, [(a.text, b.text) for a, b in ordered]).tolist()
-        found = [Pair(*pair, own) for pair, own in zip(ordered, near, strict=True)]
+        found = [
+            Pair(*pair, own - _ANOTHER_SPEAKER * _are_others(*pair))
+            for pair, own in zip(ordered, near, strict=True)
+        ]
         return sorted(found, key=lambda pair: -pair.closeness)
 
 
@@ -182,5 +187,17 @@ def _may_bear(earlier: Statement, later: Statement) -> bool:
         return False
     if earlier.is_an_assistants:
         return not earlier.is_of_oneself
+    if earlier.record.kind == "turn" and _LEANS_BACK.match(earlier.text):
+        return False
+    is_about_a_speaker = earlier.is_of_oneself or later.is_of_oneself
+    return not (_are_others(earlier, later) and is_about_a_speaker) or _is_told(earlier, later)
+
+
+def _are_others(earlier: Statement, later: Statement) -> bool:
     one, other = earlier.record.speaker, later.record.speaker
-    return not (one and other and one != other and earlier.is_of_oneself and later.is_of_oneself)
+    return bool(one and other and one != other)
+
+
+def _is_told(earlier: Statement, later: Statement) -> bool:
+    """Whether the later's "you" may be the earlier's "I"."""
+    return earlier.is_of_oneself and traits(later.text).second_person > 0

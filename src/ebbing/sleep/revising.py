@@ -100,12 +100,10 @@ def _act(context: Context, judge: Judge, pairing: Pairing, pair: Pair, relation:
 def _may_replace(context: Context, pair: Pair) -> bool:
     """Where it may not, the user is asked."""
     old, new = pair.earlier.record, pair.later.record
-    is_others = old.speaker and new.speaker and old.speaker != new.speaker
     return not (
         standing_of(new, context.settings) < standing_of(old, context.settings)
         or old.kind == "fact"  # an exact value is only set by name
         or new.epistemic_status in _DOUBTFUL
-        or (pair.earlier.is_of_oneself and is_others and not pair.earlier.is_an_assistants)
         or (old.project != new.project and not pair.earlier.is_of_oneself)
     )
 

@@ -169,7 +169,8 @@ class Index:
             new = new[np.isin(part_rows, parts.row[places])]
             # Earlier snapshots share the matrix, but their scale for these places stays 0.
             self._matrix[places], scale[places] = new, inverse_norms(new)
-            added = np.einsum("i,ij->j", scale[places], new, dtype=np.float32)
+            weights = scale[places] * ~np.isin(parts.owner[places], snapshot.derived)
+            added = np.einsum("i,ij->j", weights, new, dtype=np.float32)
             total = added if total is None else total + added
         filled = replace(parts, vectors=self._matrix[:count], scale=scale, vector_sum=total)
         return replace(snapshot, parts=filled, generation=generation)

@@ -71,7 +71,7 @@ class Parts:
     postings: Postings = field(default_factory=Postings)
     vectors: Quantized = field(default_factory=lambda: np.empty((0, 0), np.int8))
     scale: Floats = field(default_factory=lambda: np.empty(0, np.float32))  # 1/norm; 0: no vector
-    vector_sum: Floats | None = None  # of the unit vectors; None while there are none
+    vector_sum: Floats | None = None  # of the unit vectors of what was said; None at first
 
     def cosines(self, vector: Floats, among: Integers | slice = slice(None)) -> Floats:
         """Return the cosine of a vector with every part's, or some; 0 for a part that has none."""
@@ -122,6 +122,11 @@ class Snapshot:
     def derived(self) -> Integers:
         """The places of what sleep has made."""
         return np.flatnonzero(self.labels["kind"].among(DERIVED))
+
+    @cached_property
+    def parts_said(self) -> int:
+        """How many parts are not derived, so that no lesson moves the rank of what was said."""
+        return len(self.parts.row) - len(self.parts_of(self.derived)[0])
 
     def parts_of(self, places: Integers) -> tuple[Integers, Integers]:
         """Return all of these records' parts in a row, and where each one's begin in it."""

@@ -20,8 +20,8 @@ _OF_PAST = re.compile(
     r"|before (?:we|i|the|it) (?:mov|switch|chang|migrat))"
 )
 _WHY = re.compile(
-    r"\b(?:why|caus\w+|reasons?|how come|how did|culprit|to blame|explains?|what went wrong"
-    r"|what(?:'s| \w+)? (?:behind|led|leads?|triggere?d?|made|makes|broke))\b"
+    r"\b(?:why|caus\w+|reasons?|how come|culprit|to blame|explains?|what went wrong"
+    r"|what(?:'s| \w+)? (?:behind|led|leads?|triggere?d?|made|makes|broke|kept|stopped))\b"
 )
 Intent = Literal["temporal", "exploratory", "action", "default"]
 _INTENTS: dict[Intent, re.Pattern[str]] = {
