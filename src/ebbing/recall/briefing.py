@@ -35,7 +35,7 @@ def for_prompt(
     connection: Connection, snapshot: Snapshot, cue: Cue, usable: Mask, packed: Sequence[Hit]
 ) -> list[Section]:
     """Return the actions and beliefs that fit a prompt and, if it asks why, their causes."""
-    if cue.vector is None or fitness.is_small_talk(cue.vector):
+    if cue.vector is None or fitness.is_small_talk(cue.vector, surely=False):
         return []
     ids = {hit.id for hit in packed}
     near = lessons.fitting(

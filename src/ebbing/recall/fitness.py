@@ -145,9 +145,9 @@ def probe(name: str, vectors: Floats) -> Floats:
     return reading
 
 
-def is_small_talk(vectors: Floats) -> Mask:
-    """Tell which unit vectors read at all as pleasantries."""
-    return probe("small_talk", vectors) > -0.35
+def is_small_talk(vectors: Floats, *, surely: bool = True) -> Mask:
+    """Tell which unit vectors read as pleasantries: surely, or at all, as "I'm single" does."""
+    return probe("small_talk", vectors) > (0.1 if surely else -0.35)
 
 
 @sign

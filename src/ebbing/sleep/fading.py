@@ -15,7 +15,7 @@ from ebbing.store.database import rows, value
 from ebbing.store.snapshot import Snapshot
 from ebbing.store.vocabulary import FADED
 
-_SLIGHT, _PASSING, _MOST_TERMS = 0.15, -3.0, 12  # salience; the log of a chance; telling terms
+_SLIGHT, _PASSING, _MOST_TERMS = 0.2, -3.0, 12  # salience; the log of a chance; telling terms
 _UNTOUCHED = """SELECT row, id FROM records r WHERE row = ?
     AND NOT EXISTS (SELECT 1 FROM marks WHERE target = r.id)
     AND NOT EXISTS (SELECT 1 FROM links WHERE target = r.id)
@@ -51,6 +51,6 @@ def _slight(snapshot: Snapshot, batch: list[int]) -> list[int]:
     parts, starts = snapshot.parts_of(places)
     is_slight = np.add.reduceat(snapshot.parts.telling[parts].astype(int), starts) <= _MOST_TERMS
     vectors = snapshot.whole_vectors(places)
-    is_passing = (affect.read(vectors).salience < _SLIGHT) & (lasting(vectors) < _PASSING)
-    is_slight &= is_passing | is_small_talk(vectors)
+    is_slight &= affect.read(vectors).salience < _SLIGHT
+    is_slight &= (lasting(vectors) < _PASSING) | is_small_talk(vectors, surely=False)
     return list(snapshot.row[places[is_slight]].tolist())
