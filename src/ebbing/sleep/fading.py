@@ -8,7 +8,7 @@ from ebbing.core.errors import ModelError
 from ebbing.engine.context import Context
 from ebbing.recall import affect
 from ebbing.recall.association import lasting
-from ebbing.recall.fitness import is_small_talk
+from ebbing.recall.fitness import probe
 from ebbing.sleep.backlog import Advance, unread
 from ebbing.store import graph
 from ebbing.store.database import rows, value
@@ -51,6 +51,7 @@ def _slight(snapshot: Snapshot, batch: list[int]) -> list[int]:
     parts, starts = snapshot.parts_of(places)
     is_slight = np.add.reduceat(snapshot.parts.telling[parts].astype(int), starts) <= _MOST_TERMS
     vectors = snapshot.whole_vectors(places)
-    is_slight &= affect.read(vectors).salience < _SLIGHT
-    is_slight &= (lasting(vectors) < _PASSING) | is_small_talk(vectors, surely=False)
+    pleasantry = probe("small_talk", vectors)
+    is_passing = (lasting(vectors) < _PASSING) | (pleasantry > 0)
+    is_slight &= (pleasantry > 0.5) | (is_passing & (affect.read(vectors).salience < _SLIGHT))
     return list(snapshot.row[places[is_slight]].tolist())

@@ -47,7 +47,7 @@ def link(context: Context, advance: Advance) -> dict[str, int]:
             vectors = snapshot.whole_vectors(places)
             codes, row = snapshot.labels["project"].codes, snapshot.row
             for place, text, vector in zip(places.tolist(), texts, vectors, strict=True):
-                if not is_small_talk(vector):
+                if not is_small_talk(vector, surely=False):
                     others = usable & (codes == codes[place])
                     others[place] = False
                     edges += [
