@@ -31,7 +31,7 @@ def converse(repository):
             )
             async with Client(server) as client:
 
-                async def call(name, fails=False, **arguments):
+                async def call(name, /, fails=False, **arguments):
                     result = await client.call_tool(name, arguments)
                     assert result.is_error == fails, result
                     return result.content[0].text
