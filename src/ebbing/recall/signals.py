@@ -137,7 +137,7 @@ def meaning_of_best(found: Candidates) -> Floats:
     vectors = found.vectors - parts.vector_sum / (found.snapshot.parts_said + 100)
     likeness = vectors @ vectors[best].T * (found.threads[:, None] != found.threads[best])
     shares = np.exp((rough[best] - rough.max()) / 2)
-    return found.best_of_thread(3 * likeness @ (shares / shares.sum()))
+    return found.best_of_thread(3 * (likeness * shares).sum(axis=1) / shares.sum())
 
 
 @signal

@@ -25,7 +25,7 @@ _WHY = re.compile(
 )
 Intent = Literal["temporal", "exploratory", "action", "default"]
 _INTENTS: dict[Intent, re.Pattern[str]] = {
-    "temporal": re.compile(r"\b(?:recent(?:ly)?|latest|lately|newest|last time|these days)\b"),
+    "temporal": re.compile(r"\b(?:recent(?:ly)?|latest|newest|last time)\b"),
     "exploratory": re.compile(
         r"\b(?:list|all (?:the|my|our|of)|every\w*|ever|how many|overview)\b"
     ),
