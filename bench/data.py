@@ -6,7 +6,7 @@ The public sets live outside this repository. Those in `sets/` are model-written
 import argparse
 import gzip
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -33,6 +33,16 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     made.add_argument("data", type=Path, help="the folder of the public evaluation sets")
     made.add_argument("--work", type=Path, default=Path(".bench"), help="a folder for caches")
     return made
+
+
+def run_parts(made: argparse.ArgumentParser, parts: Mapping[str, Callable[[Json], None]]) -> None:
+    """Run the chosen parts of a benchmark, each with all of the arguments."""
+    made.add_argument("--parts", nargs="*", choices=parts, default=list(parts))
+    made.add_argument("--split", choices=("held-out", "tuning"), default="held-out")
+    made.add_argument("--errors", action="store_true", help="list them; not for held-out sets")
+    arguments = made.parse_args()
+    for name in arguments.parts:
+        parts[name](vars(arguments))
 
 
 def read_lines(path: Path) -> list[Json]:

@@ -245,14 +245,9 @@ PARTS = {p.__name__: p for p in (semeval, lessons, chains, incidents, recall, re
 def main() -> None:
     """Print each part's figures."""
     parser = data.parser(__doc__)
-    parser.add_argument("--parts", nargs="*", choices=PARTS, default=list(PARTS))
-    parser.add_argument("--split", choices=("held-out", "tuning"), default="held-out")
     parser.add_argument("--every", type=int, default=1, help="take every nth LongMemEval case")
     parser.add_argument("--size", type=int, default=100_000, help="turns in the store for `cost`")
-    parser.add_argument("--errors", action="store_true", help="list them; not for held-out sets")
-    arguments = parser.parse_args()
-    for name in arguments.parts:
-        PARTS[name](vars(arguments))
+    data.run_parts(parser, PARTS)
 
 
 if __name__ == "__main__":

@@ -200,13 +200,8 @@ PARTS = {
 def main() -> None:
     """Print each part's figures."""
     parser = data.parser(__doc__)
-    parser.add_argument("--parts", nargs="*", choices=PARTS, default=list(PARTS))
-    parser.add_argument("--split", choices=("held-out", "tuning"), default="held-out")
     parser.add_argument("--every", type=int, default=1, help="take every nth MemoryCode dialogue")
-    parser.add_argument("--errors", action="store_true", help="list them; not for held-out sets")
-    arguments = parser.parse_args()
-    for name in arguments.parts:
-        PARTS[name](vars(arguments))
+    data.run_parts(parser, PARTS)
 
 
 if __name__ == "__main__":
