@@ -1,9 +1,11 @@
 """What sleep learns: causes, lessons, root causes and actions; and that recall survives it."""
 
 import random
+import sys
 import time
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from statistics import mean
 
 import numpy as np
@@ -13,6 +15,7 @@ from bench.data import Json
 from bench.speed import sized
 from bench.stores import copied, embed, fresh, stored
 from ebbing import Memory, Turn
+from ebbing.sleep import runner
 from ebbing.sleep.extracting import extract
 from ebbing.text.lessons import overlap
 
@@ -201,41 +204,43 @@ def _scores(
 
 
 def retention(arguments: Json) -> None:
-    """50 facts, then 30 real conversations with a sleep after each."""
-    lines, later = data.read_lines(data.SETS / "facts-held-out.jsonl"), dict[str, list[Turn]]()
+    """50 facts at a time, then 30 real conversations with a sleep after each."""
+    lines = data.read_lines(data.SETS / f"facts-{arguments['split']}.jsonl")[:200]
+    later, figures = dict[str, list[Turn]](), []
     for turn in _chats(arguments, 1).turns:
         later.setdefault(turn["conversation"], []).append(Turn(**turn | {"at": None}))
-    with fresh() as home, Memory(home) as memory:
-        ids = [
-            memory.capture([Turn(x["fact"], conversation=f"f{n}")])[0].id
-            for n, x in enumerate(lines)
-        ]
+    for own in (lines[start::4] for start in range(4)):
+        with fresh() as home, Memory(home) as memory:
+            turns = [Turn(line["fact"], conversation=f"f{n}") for n, line in enumerate(own)]
+            asked = [(r.id, x["cue"]) for r, x in zip(memory.capture(turns), own, strict=True)]
+            first = _share_found(memory, asked)
+            for turns in list(later.values())[:30]:
+                memory.capture(turns)
+                memory.sleep()
+            figures.append((first, _share_found(memory, asked)))
+    first, last = np.mean(figures, axis=0)
+    print(f"4 times 50 facts in the top 10: at first {first:.3f}, after 30 sleeps {last:.3f}")
 
-        def found() -> float:
-            hits = ([hit.id for hit in memory.recall(line["cue"]).hits] for line in lines)
-            return mean(each in own for each, own in zip(ids, hits, strict=True))
 
-        first = found()
-        for turns in list(later.values())[:30]:
-            memory.capture(turns)
-            memory.sleep()
-        print(f"50 facts in the top 10: at first {first:.3f}, after 30 conversations {found():.3f}")
+def _share_found(memory: Memory, asked: Sequence[tuple[str, str]]) -> float:
+    return mean(id in [hit.id for hit in memory.recall(cue).hits] for id, cue in asked)
 
 
 def cost(arguments: Json) -> None:
-    """A first full sleep, and then one after 200 new turns."""
+    """A first full sleep, and then one after 200 new turns, in seconds of CPU on all cores."""
     turns = _chats(arguments, 117).turns
     with copied(sized(turns[:-200], [], arguments["size"]), arguments["work"]) as memory:
         seconds = []
         for new in ([], turns[-200:]):
             memory.capture([Turn(**turn) for turn in new])
-            started = time.perf_counter()
-            memory.sleep()
-            seconds.append(time.perf_counter() - started)
+            started = time.process_time()
+            slept = runner.sleep(memory._context(), partial(print, end="  \r", file=sys.stderr))
+            seconds.append(time.process_time() - started)
+            print(slept, flush=True)
     full, more = seconds
     print(
-        f"Sleep in {arguments['size']:,} turns: {full:.0f} s; "
-        f"after 200 more {more:.1f} s ({more / full:.1%})"
+        f"Sleep in {arguments['size']:,} turns: {full:.0f} s of CPU; "
+        f"after 200 more {more:.1f} s ({more / full:.2%})"
     )
 
 
