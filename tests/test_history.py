@@ -154,3 +154,14 @@ def test_an_imported_value_for_a_key_in_use_is_a_conflict(memory, ebbing, tmp_pa
     memory.facts.set("editor", "vim")
     ebbing("import", tmp_path / "all.jsonl")
     assert len(memory.review.conflicts()) == 1
+
+
+def test_a_merge_that_would_put_too_many_directives_in_force_is_refused(memory):
+    memory.history.branch("trial")
+    with Memory(branch="trial") as trial:
+        for number in range(6):
+            memory.directives.add(f"Keep module {number} small")
+            trial.directives.add(f"Test service {number} first")
+    with pytest.raises(InputError, match="At most 10 directives"):
+        memory.history.merge("trial")
+    assert (len(memory.directives.all()), len(memory.history.branches())) == (6, 1)

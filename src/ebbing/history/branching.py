@@ -10,9 +10,10 @@ from ebbing.core.records import Record
 from ebbing.engine.context import Context
 from ebbing.history.points import Past
 from ebbing.kinds.conflicts import open_conflicts
+from ebbing.kinds.directives import check_room
 from ebbing.store import timelines
 from ebbing.store.changes import FINAL, Change
-from ebbing.store.database import MAIN, column, rows
+from ebbing.store.database import MAIN, Connection, column, rows
 from ebbing.store.fetching import read_record
 from ebbing.store.timelines import BRANCH, DROPS, MERGES, REVERTS
 from ebbing.store.vocabulary import CONFLICTS, SUPERSEDES
@@ -58,7 +59,7 @@ def _apply(
             act(change, before)
             timelines.rebuild(connection, user)
             after = Past(context, connection)
-            _guard_directives(context, after, before.now ^ after.now)
+            _guard_directives(context, connection, after, before.now ^ after.now)
             for newer, older in rows(connection, _BROKEN_CHAINS, user):
                 change.link(newer, SUPERSEDES, older)
             flag_rivals(change, set(after.seqs(after.now - before.now)))
@@ -79,11 +80,12 @@ def _apply(
     return applied
 
 
-def _guard_directives(context: Context, past: Past, touched: set[str]) -> None:
-    if context.caller.trust != "user" and past.effects.having_any(
-        past.seqs(touched), kind="directive"
-    ):
+def _guard_directives(context: Context, connection: Connection, past: Past, touched: set[str]) -> None:
+    if not past.effects.having_any(past.seqs(touched), kind="directive"):
+        return
+    if context.caller.trust != "user":
         raise InputError("That would change a directive, which only the user may do. Ask them to.")
+    check_room(connection, context.caller.user, None, more=0)
 
 
 def flag_rivals(change: Change, arrived: set[int]) -> None:

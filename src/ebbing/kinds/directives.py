@@ -69,14 +69,14 @@ def _put_in_force(change: Change, record_id: str) -> None:
     change.mark(record_id, APPROVED, True)
 
 
-def check_room(connection: Connection, user: str, project: str | None) -> None:
-    """Refuse one more directive here if any conversation would then get too many."""
+def check_room(connection: Connection, user: str, project: str | None, *, more: int = 1) -> None:
+    """Refuse if, with `more` directives here, any conversation would get too many."""
     scopes = _scopes(Projects.load(connection, user), project) if project else None
     found = [each for each in named.of_kind(connection, user, KIND, scopes) if not each.pending]
     for name in {each.project for each in found}:
-        if sum(each.project in (None, name) for each in found) >= _MOST:
+        if sum(each.project in (None, name) for each in found) + more > _MOST:
             raise InputError(
-                f"There are {_MOST} directives already. End one with `ebbing directive remove`."
+                f"At most {_MOST} directives can hold. End one with `ebbing directive remove`."
             )
 
 
