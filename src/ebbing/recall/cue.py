@@ -8,6 +8,7 @@ from datetime import datetime, time
 from ebbing.core import clock
 from ebbing.core.arrays import Floats, Mask
 from ebbing.encoders.embedder import Embedder
+from ebbing.recall import affect
 from ebbing.recall.association import Task
 from ebbing.store.postings import encode
 from ebbing.store.snapshot import Snapshot
@@ -34,6 +35,7 @@ class Cue:
     task: Task | None  # the vector, read as a task
     sought: Floats | None  # what to look for: the vector itself, or for a task what it needs
     asking: Asking
+    wants_a_cause: bool  # it asks why, or how some trouble came about
     speakers: list[str]  # those it names, in its order
     now: int
     periods: list[tuple[int, int]]  # the times that it speaks of, first and last microsecond
@@ -65,13 +67,15 @@ def read_cue(
     if len(found) > MOST_TERMS:
         found = found[: MOST_TERMS // 2] + found[-MOST_TERMS // 2 :]
     vector = embedder.embed([wording])[0] if embedder and found else None
+    asking = read_asking(text)
     return Cue(
         text=text,
         terms=found,
         vector=vector,
         task=None if vector is None else Task(vector),
         sought=vector,
-        asking=read_asking(text),
+        asking=asking,
+        wants_a_cause=asking.why or _asks_how_it_went_wrong(text, vector),
         speakers=list(dict.fromkeys(speaker for each in named.values() for speaker in each)),
         now=clock.to_micros(now),
         periods=[
@@ -82,6 +86,12 @@ def read_cue(
             for first, last in days
         ],
     )
+
+
+def _asks_how_it_went_wrong(text: str, vector: Floats | None) -> bool:
+    if vector is None or not re.search(r"(?i)\bhow did\b", text):
+        return False
+    return bool(affect.trouble(vector) > -1)
 
 
 def _speakers_named(text: str, snapshot: Snapshot, seen: Mask) -> dict[str, list[str]]:

@@ -21,8 +21,8 @@ _OWN_EVIDENCE = f"""SELECT r.row, {IS_WITHDRAWN} FROM live_links e JOIN records 
     WHERE e.source = (SELECT id FROM records WHERE row = ?) AND e.type = 'evidence'"""
 
 
-def stands(connection: Connection, snapshot: Snapshot, place: int, holding: Mask) -> bool:
-    """Tell whether a derived record and its own evidence are among those `holding`, uncorrected."""
+def stands(connection: Connection, snapshot: Snapshot, place: int, usable: Mask) -> bool:
+    """Tell whether a derived record and its own evidence are `usable`, and uncorrected."""
     evidence = rows(connection, _OWN_EVIDENCE, int(snapshot.row[place]))
     places = snapshot.places(row for row, is_withdrawn in evidence if not is_withdrawn)
     if snapshot.labels["kind"].at(np.array([place]), word.INSIGHT)[0]:  # it tells how things are
@@ -31,35 +31,35 @@ def stands(connection: Connection, snapshot: Snapshot, place: int, holding: Mask
             standing.valid_to[each] != clock.NEVER or each in standing.overtaken for each in places
         ):
             return False
-    return bool(evidence and len(places) == len(evidence) and holding[[place, *places]].all())
+    return bool(evidence and len(places) == len(evidence) and usable[[place, *places]].all())
 
 
 def standing(
-    connection: Connection, snapshot: Snapshot, places: Sequence[int], holding: Mask
+    connection: Connection, snapshot: Snapshot, places: Sequence[int], usable: Mask
 ) -> Iterator[int]:
     """Yield those of these places that stand; of several that say the same, only the first."""
     given = set()
     for place in places:
         said = snapshot.standing.first_said.get(place, place)
-        if said not in given and stands(connection, snapshot, place, holding):
+        if said not in given and stands(connection, snapshot, place, usable):
             given.add(said)
             yield place
 
 
-def of_kind(connection: Connection, snapshot: Snapshot, kind: str, holding: Mask) -> list[Record]:
+def of_kind(connection: Connection, snapshot: Snapshot, kind: str, usable: Mask) -> list[Record]:
     """Return all of a kind that stand, the most confident first."""
-    places = np.flatnonzero(snapshot.labels["kind"].among([kind]) & holding).tolist()
-    wanted = snapshot.row[list(standing(connection, snapshot, places, holding))].tolist()
+    places = np.flatnonzero(snapshot.labels["kind"].among([kind]) & usable).tolist()
+    wanted = snapshot.row[list(standing(connection, snapshot, places, usable))].tolist()
     found = [
-        _narrowed(connection, snapshot, each, holding)
+        _narrowed(connection, snapshot, each, usable)
         for each in fetch(connection, snapshot.projects, wanted)
     ]
     return sorted(found, key=lambda record: (record.confidence, record.at), reverse=True)
 
 
-def _narrowed(connection: Connection, snapshot: Snapshot, record: Record, holding: Mask) -> Record:
+def _narrowed(connection: Connection, snapshot: Snapshot, record: Record, usable: Mask) -> Record:
     stored = records.rows_of(connection, record.evidence)
-    kept = [each for each in record.evidence if holding[snapshot.places([stored[each]])].all()]
+    kept = [each for each in record.evidence if usable[snapshot.places([stored[each]])].all()]
     return replace(record, evidence=tuple(kept))
 
 
@@ -80,20 +80,20 @@ def fitting(
     connection: Connection,
     snapshot: Snapshot,
     cue: Cue,
-    holding: Mask,
+    usable: Mask,
     *,
     among: Mask,
     least: float,
     limit: int,
 ) -> list[Hit]:
     """Return the derived records `among` some that fit a cue at `least`, by fit and confidence."""
-    places = snapshot.derived[(holding & among)[snapshot.derived]]
+    places = snapshot.derived[(usable & among)[snapshot.derived]]
     if not len(places) or not cue.terms:
         return []
     cosines, shared = closeness(snapshot, cue, places)
     fit = shared if cue.vector is None else cosines + _WORDS_WEIGHT * shared
     best = np.argsort(-fit, kind="stable")[: limit + _SHORTLIST]
-    kept = list(standing(connection, snapshot, places[best[fit[best] >= least]].tolist(), holding))
+    kept = list(standing(connection, snapshot, places[best[fit[best] >= least]].tolist(), usable))
     hits = []
     for place, fields in zip(
         kept, fetch_fields(connection, snapshot.projects, snapshot.row[kept].tolist()), strict=True

@@ -24,9 +24,9 @@ _TOOLS = """SELECT id, meta ->> 'tools' FROM records
             WHERE row IN (SELECT value FROM json_each(?)) AND meta ->> 'tools' IS NOT NULL"""
 
 
-def recurring(connection: Connection, snapshot: Snapshot, holding: Mask) -> list[Recurring]:
+def recurring(connection: Connection, snapshot: Snapshot, usable: Mask) -> list[Recurring]:
     """Return what recurs among the latest records, the surest first."""
-    latest = snapshot.row[holding][-_LATEST:].tolist()
+    latest = snapshot.row[usable][-_LATEST:].tolist()
     found = [*tool_sequences(connection, latest), *_requests(connection, snapshot, latest)]
     found += [
         Recurring(
@@ -37,7 +37,7 @@ def recurring(connection: Connection, snapshot: Snapshot, holding: Mask) -> list
             evidence=list(belief.evidence),
             exceptions=list(belief.contradicted_by),
         )
-        for belief in lessons.of_kind(connection, snapshot, word.BELIEF, holding)
+        for belief in lessons.of_kind(connection, snapshot, word.BELIEF, usable)
         if len(belief.evidence) > 1
     ]
     return sorted(found, key=lambda each: -each.confidence)

@@ -22,7 +22,7 @@ from ebbing.recall.cue import Cue, read_cue
 from ebbing.recall.hits import read_hits
 from ebbing.recall.ranking import Ranked, Ranking, gather, mode, rank
 from ebbing.recall.scope import Scope
-from ebbing.recall.spreading import spread, wants_a_cause
+from ebbing.recall.spreading import spread
 from ebbing.store import records
 from ebbing.store.database import Connection
 from ebbing.store.graph import Edge
@@ -118,7 +118,7 @@ def recall(
             )
         found = [each for each in near if are_asked_for or each.why["fit"] >= _LESSON_FITS]
         leads = [
-            each.evidence[0] for each in near[:2] if wants_a_cause(cue) and each.kind == BELIEF
+            each.evidence[0] for each in near[:2] if cue.wants_a_cause and each.kind == BELIEF
         ]
         hits, anti_hits = _what_was_said(context, reader, cue, passing(reader.seen), wanted, leads)
         if not wanted.tokens:

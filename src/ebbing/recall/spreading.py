@@ -1,15 +1,12 @@
 """Spreading activation: a record may rank nearly as high as a good hit that it is linked to."""
 
 import json
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ebbing.core.arrays import Integers
-from ebbing.recall import affect
-from ebbing.recall.cue import Cue
 from ebbing.recall.ranking import Ranking
 from ebbing.store import graph, records
 from ebbing.store.database import Connection, column
@@ -27,13 +24,6 @@ _STATING_A_CAUSE = """SELECT r.row FROM json_each(?) j CROSS JOIN records r ON r
 Together = Callable[[Sequence[int]], list[Edge]]  # what was used with these rows
 
 
-def wants_a_cause(cue: Cue) -> bool:
-    """Tell whether a cue asks why, or how some trouble came about."""
-    if cue.asking.why or cue.vector is None or not re.search(r"(?i)\bhow did\b", cue.text):
-        return cue.asking.why
-    return bool(affect.trouble(cue.vector) > -1)
-
-
 def spread(
     connection: Connection, ranking: Ranking, leads: Sequence[str], together: Together | None
 ) -> Ranking:
@@ -42,7 +32,7 @@ def spread(
     It begins at the best hits, and at the records `leads`, whose beliefs fit the cue.
     """
     found, scores = ranking.candidates, ranking.scores
-    snapshot, is_why = found.snapshot, wants_a_cause(found.cue)
+    snapshot, is_why = found.snapshot, found.cue.wants_a_cause
     if not (is_why or together):
         return ranking
     seeds = [n for n in np.argsort(-scores)[:_SEEDS] if scores[n] > scores.max() - _BEHIND_THE_BEST]

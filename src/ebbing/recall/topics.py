@@ -23,7 +23,7 @@ _DIGESTS = """SELECT row FROM live_records WHERE user = (SELECT user FROM record
 
 
 def membership(
-    connection: Connection, snapshot: Snapshot, holding: Mask, latest: int | None = None
+    connection: Connection, snapshot: Snapshot, usable: Mask, latest: int | None = None
 ) -> dict[str, Integers]:
     """Return each topic's places, the most active topic first. `latest` spares reading them all."""
     query = "SELECT record, topic FROM topic_members"
@@ -31,12 +31,12 @@ def membership(
     if latest:
         query += """ WHERE topic IN (SELECT topic FROM topic_members
                      WHERE record IN (SELECT value FROM json_each(?)))"""
-        values = [json.dumps(snapshot.row[holding][-latest:].tolist())]
+        values = [json.dumps(snapshot.row[usable][-latest:].tolist())]
     own = defaultdict(list)
     for row, topic in rows(connection, query, *values):
         own[topic].append(row)
     found = {topic: snapshot.places(sorted(members)) for topic, members in own.items()}
-    found = {t: p[holding[p]] for t, p in found.items() if holding[p].sum() >= FEWEST}
+    found = {t: p[usable[p]] for t, p in found.items() if usable[p].sum() >= FEWEST}
     newest = max((snapshot.at[places].max() for places in found.values()), default=0)
 
     def activity(topic: str) -> float:
@@ -47,12 +47,12 @@ def membership(
 
 
 def described(
-    connection: Connection, snapshot: Snapshot, holding: Mask, members: dict[str, Integers]
+    connection: Connection, snapshot: Snapshot, usable: Mask, members: dict[str, Integers]
 ) -> Iterator[Topic]:
     """Yield those of these topics that have a name."""
     for topic, places in members.items():
         words = [
-            w for w in rows(connection, _WORDS, topic) if holding[snapshot.places([w[1]])].any()
+            w for w in rows(connection, _WORDS, topic) if usable[snapshot.places([w[1]])].any()
         ]
         quoted = fetch(connection, snapshot.projects, [row for _, row, _, _ in words])
         said: dict[str, dict[str, str]] = {"name": {}, "summary": {}}
@@ -65,7 +65,7 @@ def described(
                 name=name[0].upper() + name[1:] if name.split()[0].rstrip(",").isalpha() else name,
                 summary=list(said["summary"]),
                 evidence=list(said["summary"].values()),
-                digest=_digest(connection, snapshot, holding, topic, words[0][1]),
+                digest=_digest(connection, snapshot, usable, topic, words[0][1]),
                 size=len(places),
                 conversations=len(np.unique(snapshot.thread[places])),
                 project=quoted[0].project,
@@ -75,10 +75,10 @@ def described(
 
 
 def _digest(
-    connection: Connection, snapshot: Snapshot, holding: Mask, topic: str, member: int
+    connection: Connection, snapshot: Snapshot, usable: Mask, topic: str, member: int
 ) -> str | None:
     places = snapshot.places(column(connection, _DIGESTS, member, topic)).tolist()
-    for place in lessons.standing(connection, snapshot, places, holding):
+    for place in lessons.standing(connection, snapshot, places, usable):
         return records.texts_in(connection, [int(snapshot.row[place])])[0]
     return None
 
