@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ebbing.core.arrays import Floats, Mask
+from ebbing.core.arrays import Floats, Integers, Mask
 from ebbing.core.errors import ModelError
 from ebbing.engine.context import Context
 from ebbing.recall.fitness import is_small_talk
@@ -46,13 +46,21 @@ def link(context: Context, advance: Advance) -> dict[str, int]:
             texts = records.texts_in(connection, snapshot.row[places].tolist())
             vectors = snapshot.whole_vectors(places)
             codes, row = snapshot.labels["project"].codes, snapshot.row
-            for place, text, vector in zip(places.tolist(), texts, vectors, strict=True):
+            parts = np.flatnonzero(usable[snapshot.parts.owner])
+            owners, scans = snapshot.parts.owner[parts], snapshot.parts.scan(vectors, parts)
+            for place, text, vector, cosines in zip(
+                places.tolist(), texts, vectors, scans, strict=True
+            ):
                 if not is_small_talk(vector, surely=False):
                     others = usable & (codes == codes[place])
                     others[place] = False
+                    found = _similar(snapshot, text, vector, _nearest(owners, cosines, others))
                     edges += [
                         Edge(int(row[min(place, other)]), kind, int(row[max(place, other)]), weight)
-                        for kind, other, weight in _partners(snapshot, place, text, vector, others)
+                        for kind, other, weight in (
+                            *found,
+                            *_partners(snapshot, place, text, vector, others),
+                        )
                     ]
         with context.change("learn") as change:
             count += graph.add(change.connection, edges)
@@ -62,7 +70,6 @@ def link(context: Context, advance: Advance) -> dict[str, int]:
 def _partners(
     snapshot: Snapshot, place: int, text: str, vector: Floats, others: Mask
 ) -> Iterator[tuple[str, int, float]]:
-    yield from ((word.SIMILAR, *each) for each in _similar(snapshot, text, vector, others))
     before = int(snapshot.before[place])
     before = before if before == NONE or others[before] else int(snapshot.before[before])
     cosine = float(snapshot.whole_vectors(np.array([max(before, 0)]))[0] @ vector)
@@ -77,22 +84,23 @@ def _partners(
             yield word.ENTITY, other, round(1 / float(np.log2(len(naming) + 3)), 3)
 
 
+def _nearest(owners: Integers, cosines: Floats, others: Mask) -> Integers:
+    """The records among `others` that own the nearest of some parts."""
+    near = np.flatnonzero(cosines > _SIMILAR - _FOR_A_WORD)
+    near = near[others[owners[near]]]
+    return np.unique(owners[near[np.argsort(-cosines[near], kind="stable")[: 3 * _NEIGHBOURS]]])
+
+
 def _similar(
-    snapshot: Snapshot, text: str, vector: Floats, others: Mask
-) -> Iterator[tuple[int, float]]:
+    snapshot: Snapshot, text: str, vector: Floats, near: Integers
+) -> Iterator[tuple[str, int, float]]:
     """Short notes on one thing are often far apart in meaning, so an uncommon word helps."""
-    parts = snapshot.parts
-    cosines, sharing = parts.cosines(vector), np.zeros(len(snapshot), np.bool_)
+    parts, sharing = snapshot.parts, np.zeros(len(snapshot), np.bool_)
     wanted = encode(telling_terms(text[:_SHORT]) if len(text) <= _SHORT else [])
     is_uncommon = parts.postings.counts(wanted) <= max(_MOST_MENTIONS, len(snapshot) // 200)
     for found, _ in parts.postings.find(wanted[is_uncommon]):
         sharing[parts.owner[found]] = True
-    near = np.flatnonzero(cosines > _SIMILAR - _FOR_A_WORD)
-    near = near[others[parts.owner[near]]]
-    near = np.unique(
-        parts.owner[near[np.argsort(-cosines[near], kind="stable")[: 3 * _NEIGHBOURS]]]
-    )
     whole = snapshot.whole_vectors(near) @ vector
     for number in np.argsort(-whole)[:_NEIGHBOURS]:
         if whole[number] + _FOR_A_WORD * sharing[near[number]] > _SIMILAR:
-            yield int(near[number]), round(float(whole[number]), 3)
+            yield word.SIMILAR, int(near[number]), round(float(whole[number]), 3)

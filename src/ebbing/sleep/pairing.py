@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
+from ebbing.core import clock
 from ebbing.core.arrays import Floats, Mask
 from ebbing.core.records import Record
 from ebbing.encoders.embedder import Embedder
@@ -17,6 +19,7 @@ from ebbing.store.database import Connection
 from ebbing.store.fetching import fetch
 from ebbing.store.postings import encode
 from ebbing.store.snapshot import Snapshot
+from ebbing.store.standing import NONE
 from ebbing.text.chunks import Span
 from ebbing.text.statements import is_prose, statements
 from ebbing.text.terms import count_telling, telling_terms, terms
@@ -25,12 +28,12 @@ from ebbing.text.traits import traits
 KINDS = ("turn", "note", "fact")  # those that state how things are
 _PARTS_TRIED, _MOST_STATEMENTS = 8, 30
 _SHORT_TEXT = 200  # characters; up to here, a change is read with all of its message
-_LONGEST_TYPED, _MOST_LINES = 1_000, 10
+_LONGEST_TYPED, _MOST_LINES, _LONGEST_REPLY = 1_000, 10, 200  # characters; lines; terms
 _WORDS_WEIGHT = 0.3
 _OF_ONESELF = re.compile(r"\b(?:i|my|me)\b", re.IGNORECASE)
 _LEANS_BACK = re.compile(r"(?i)(?:it|its|that|they|those)\b")  # its subject was said before it
 _ANOTHER_SPEAKER = 0.2  # of closeness, as two people seldom speak of one and the same thing
-_VECTORS_KEPT = 20_000
+_VECTORS_KEPT = 100_000  # as half-floats, 80 MB
 
 
 @dataclass(frozen=True)
@@ -74,14 +77,14 @@ class Pairing:
     """Finds pairs, and keeps the vectors of the sentences that it has met."""
 
     def __init__(self, embedder: Embedder) -> None:
-        self._embedder, self._vectors = embedder, dict[str, Floats]()
+        self._embedder, self._vectors = embedder, dict[str, NDArray[np.float16]]()
 
     def vectors(self, said: Sequence[Statement]) -> Floats:
         """Return a unit vector for each."""
         if len(self._vectors) > _VECTORS_KEPT:
             self._vectors.clear()
         new = list({each.text for each in said} - self._vectors.keys())
-        self._vectors.update(zip(new, self._embedder.embed(new), strict=True))
+        self._vectors.update(zip(new, self._embedder.embed(new).astype(np.float16), strict=True))
         return np.array([self._vectors[each.text] for each in said], np.float32)
 
     def pairs(
@@ -97,11 +100,11 @@ class Pairing:
             for span in _own_statements(record)[:_MOST_STATEMENTS]
         ]
         self.vectors([said for _, said in own])
-        usable = snapshot.labels["kind"].among(KINDS)
-        usable[snapshot.standing.hidden] = False
         names = set(terms(" ".join(filter(None, snapshot.labels["speaker"].values))))
         own = [each for each in own if self._says_something(each[1], names)]
-        near = [list(self._near(connection, snapshot, usable, *each)) for each in own]
+        field = _Field(connection, snapshot, max(places, default=0))
+        scans = snapshot.parts.scan(self.vectors([said for _, said in own]), field.parts)
+        near = [list(field.near(*each, cosines)) for each, cosines in zip(own, scans, strict=True)]
         self.vectors([other for others in near for other in others])
         near = [[each for each in others if self._says_something(each, names)] for others in near]
         return [self._likeliest(said, others) for (_, said), others in zip(own, near, strict=True)]
@@ -113,32 +116,6 @@ class Pairing:
         own = set(terms(said.text))
         is_address = bool(own & names) and count_telling(list(own - names)) < 2
         return not (is_address or said.text[0] == "[" or is_small_talk(self.vectors([said])[0]))
-
-    def _near(
-        self, connection: Connection, snapshot: Snapshot, usable: Mask, place: int, said: Statement
-    ) -> Iterator[Statement]:
-        """Each pair is met once: from the side written last, unless that is an assistant's."""
-        parts = snapshot.parts
-        is_reply = snapshot.labels["role"].among(["assistant"])
-        wanted = usable & (np.arange(len(snapshot)) < place)
-        wanted |= usable & is_reply & (snapshot.at < snapshot.at[place])
-        wanted &= (snapshot.standing.valid_to > snapshot.at[place]) & _in_reach(
-            snapshot, place, said
-        )
-        scores = parts.cosines(self.vectors([said])[0])
-        postings = list(parts.postings.find(encode(telling_terms(said.text)[:20])))
-        rarities = [np.log((len(scores) + 20) / (len(found) + 0.5)) for found, _ in postings]
-        for (found, _), rarity in zip(postings, rarities, strict=True):
-            scores[found] += _WORDS_WEIGHT * rarity / sum(rarities)
-        scores[~wanted[parts.owner]] = -1
-        best = np.argpartition(-scores, min(_PARTS_TRIED, len(scores) - 1))[:_PARTS_TRIED]
-        best = best[scores[best] > 0.1]
-        owners = fetch(connection, snapshot.projects, snapshot.row[parts.owner[best]].tolist())
-        for part, record in zip(parts.row[best].tolist(), owners, strict=True):
-            start, stop = records.span_of(connection, part) or (0, 0)
-            if record.state == "stored" and not record.flagged:
-                spans = _own_statements(record)
-                yield from (Statement(record, span) for span in spans if start <= span[0] < stop)
 
     def _likeliest(self, said: Statement, others: Sequence[Statement]) -> list[Pair]:
         ordered = [
@@ -154,6 +131,46 @@ class Pairing:
             for pair, own in zip(ordered, near, strict=True)
         ]
         return sorted(found, key=lambda pair: -pair.closeness)
+
+
+class _Field:
+    """The parts in which statements up to some place may find a partner."""
+
+    def __init__(self, connection: Connection, snapshot: Snapshot, last: int) -> None:
+        self._connection, self._snapshot = connection, snapshot
+        labels, owner = snapshot.labels, snapshot.parts.owner
+        is_reply = labels["role"].among(["assistant"])
+        is_long = np.bincount(owner, snapshot.parts.length, len(snapshot)) > _LONGEST_REPLY
+        usable = labels["kind"].among(KINDS) & (is_reply | (np.arange(len(snapshot)) < last))
+        usable &= ~(is_reply & is_long & labels["project"].among([None]))  # general advice
+        usable[snapshot.standing.hidden] = False
+        self.parts = np.flatnonzero(usable[owner])
+        self._numbers = np.full(len(owner), NONE)
+        self._numbers[self.parts] = np.arange(len(self.parts))
+        self._owner = owner[self.parts]
+        self._replied_at = np.where(is_reply, snapshot.at, clock.NEVER)[self._owner]
+        self._valid_to = snapshot.standing.valid_to[self._owner]
+
+    def near(self, place: int, said: Statement, scores: Floats) -> Iterator[Statement]:
+        """Each pair is met once: from the side written last, unless that is an assistant's."""
+        snapshot, parts, at = self._snapshot, self._snapshot.parts, self._snapshot.at[place]
+        postings = list(parts.postings.find(encode(telling_terms(said.text)[:20])))
+        rarities = [np.log((len(parts.row) + 20) / (len(found) + 0.5)) for found, _ in postings]
+        for (found, _), rarity in zip(postings, rarities, strict=True):
+            numbers = self._numbers[found]
+            scores[numbers[numbers != NONE]] += _WORDS_WEIGHT * rarity / sum(rarities)
+        best = np.flatnonzero(scores > 0.1)
+        best = best[(self._owner[best] < place) | (self._replied_at[best] < at)]
+        best = best[(self._valid_to[best] > at) & _in_reach(snapshot, place, said)[self._owner[best]]]
+        if len(best) > _PARTS_TRIED:
+            best = best[np.argpartition(-scores[best], _PARTS_TRIED)[:_PARTS_TRIED]]
+        rows = snapshot.row[self._owner[best]].tolist()
+        owners = fetch(self._connection, snapshot.projects, rows)
+        for part, record in zip(parts.row[self.parts[best]].tolist(), owners, strict=True):
+            start, stop = records.span_of(self._connection, part) or (0, 0)
+            if record.state == "stored" and not record.flagged:
+                spans = _own_statements(record)
+                yield from (Statement(record, span) for span in spans if start <= span[0] < stop)
 
 
 def _own_statements(record: Record) -> list[Span]:

@@ -1,6 +1,6 @@
 """One user's records as columns in RAM: all that ranking needs, and no text."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -19,6 +19,7 @@ from ebbing.store.vocabulary import DERIVED
 from ebbing.text.traits import Traits
 
 LABELS = ("project", "kind", "role", "speaker", "agent", "conversation")
+_PROBES, _BLOCK = 32, 1_024  # vectors and parts that meet at a time, and fit a core's cache
 
 
 def _integers() -> Integers:
@@ -79,6 +80,18 @@ class Parts:
         dots = np.asarray(numkong.cdist(probe, self.vectors[among], "dot", out_dtype="float32"))
         cosines: Floats = dots.reshape(-1) * self.scale[among] * inverse_norms(probe)[0]
         return cosines
+
+    def scan(self, vectors: Floats, among: Integers) -> Iterator[Floats]:
+        """Yield `cosines` for each of many vectors. Each part is read once for several of them."""
+        for start in range(0, len(vectors), _PROBES):
+            probes = quantize(vectors[start : start + _PROBES])
+            dots = np.empty((len(probes), len(among)), np.float32)
+            for first in range(0, len(among), _BLOCK):
+                block = self.vectors[among[first : first + _BLOCK]]
+                found = numkong.cdist(probes, block, "dot", out_dtype="float32")
+                dots[:, first : first + _BLOCK] = np.asarray(found).reshape(len(probes), -1)
+            dots *= self.scale[among] * inverse_norms(probes)[:, None]
+            yield from dots
 
     def unit_vectors(self, places: Integers) -> Floats:
         """Return some parts' vectors; zeros for one that has none. Shape: (places, width)."""

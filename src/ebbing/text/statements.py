@@ -10,6 +10,15 @@ _BOUNDARY = re.compile(
     r"(?<!\b[A-Z]\.)(?<!\b(?:Dr|Mr|Ms|St|vs)\.)(?<!\b(?:Mrs|e\.g|i\.e)\.)"
     r"(?<=[.!?])[\"'”)]?\s+|\s*\n\s*|(?<=[\u3002\uff01\uff1f])"
 )
+_ASKING = (
+    r"(?:how|what|which|where|when|why|who|any|can|could|would|will|should|shall|do|does|did"
+    r"|is|are|was|were|am|has|have)\b"
+)
+_LEAD_IN = re.compile(
+    rf"(?i)(?!{_ASKING}|(?:if|suppos\w+|assum\w+|say|imagine|unless|once|before)\b)"
+    rf"(\S+(?: \S+){{3,}}?)(?:[,;:]| ?[\u2013\u2014]| -) ?(?:(?:so|and|but) )?{_ASKING}"
+    r"\S*(?: \S+){3}"  # more than "is that right?"
+)
 _LONGEST = 400  # characters; beyond it, a line is a paste
 _FEWEST_ALONE = 3  # telling terms
 
@@ -33,12 +42,20 @@ def is_prose(sentence: str) -> bool:
     return 2 * plain >= len(pieces) and not sentence.endswith(("{", "}", ";", "(", "[", ","))
 
 
+def _told(text: str, span: Span) -> Span:
+    """Of a question, what it tells before it asks, if anything."""
+    if span[1] - span[0] > _LONGEST or not is_question(text[slice(*span)]):
+        return span
+    return lead_in.span(1) if (lead_in := _LEAD_IN.match(text, *span)) else span
+
+
 def statements(text: str) -> list[Span]:
     """Return the sentences that are no questions and have words of their own.
 
-    "Thanks, Mel!" among other sentences is none; "I smoke." by itself is one.
+    "Thanks, Mel!" among other sentences is none; "I smoke." by itself is one. So is the first half
+    of "We moved to Buildkite, so how do I cache builds?".
     """
-    spans = sentences(text)
+    spans = [_told(text, span) for span in sentences(text)]
     fewest = 1 if len(spans) <= 2 else _FEWEST_ALONE - 1
     return [
         (start, stop)
