@@ -31,6 +31,8 @@ def sources(folder: Path) -> dict[str, tuple[list[Case], float]]:
     locomo, long = data.read_cases(folder / "locomo"), data.read_cases(folder / "longmemeval")
     memories = data.read_lines(data.SETS / "packs-tuning.jsonl")
     chats = data.background(long[:2])
+    facts = data.read_lines(data.SETS / "facts-tuning.jsonl")
+    facts = [{"memory": line["fact"], "prompt": line["cue"]} for line in facts]
     notes = [
         turn
         for turn in next(data.memories_among(memories, [], 260)).turns
@@ -42,11 +44,12 @@ def sources(folder: Path) -> dict[str, tuple[list[Case], float]]:
             [replace(c, turns=c.turns + notes, questions=c.questions[::4]) for c in locomo],
             1,
         ),
-        "LongMemEval, all turns": (long, 1.5),
-        "LongMemEval, user turns": (data.user_turns_only(long), 1.5),
+        "LongMemEval, all turns": (long, 4),
+        "LongMemEval, user turns": (data.user_turns_only(long), 4),
         "details of long replies": (data.long_replies(long), 1.5),
-        "working sessions": (data.working_sessions(), 1),
+        "working sessions": (data.working_sessions(), 2),
         "notes among chats": (list(data.memories_among(memories, chats, 130)), 0.4),
+        "facts among chats": (list(data.memories_among(facts, data.background(long[:1]), 50)), 1),
         "documents among chats": ([data.documents(folder / "xquad", chats)], 0.5),
     }
 

@@ -75,6 +75,12 @@ class Candidates:
         return found
 
     @cached_property
+    def is_alone(self) -> Mask:
+        """Which have no turn before or after them."""
+        alone: Mask = (self.neighbours[-1] == NONE) & (self.neighbours[1] == NONE)
+        return alone
+
+    @cached_property
     def meaning(self) -> Floats:
         """How close each is in meaning."""
         return tapered(self.matches.meaning[self.places])

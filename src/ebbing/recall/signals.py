@@ -127,6 +127,12 @@ def conversation_associated_meaning(found: Candidates) -> Floats:
 
 
 @signal
+def lone_meaning(found: Candidates) -> Floats:
+    """How close in meaning a note or a lone turn is, which has no conversation to speak for it."""
+    return np.where(found.is_alone, found.meaning, 0)
+
+
+@signal
 def meaning_of_best(found: Candidates) -> Floats:
     """How like its conversation is to the best turns of others, which finds more of their kind."""
     rough = _rough(found) + 4 * date_named(found) + 2.5 * person_named(found)
@@ -231,9 +237,8 @@ def particulars(found: Candidates) -> Floats:
 @signal
 def substance(found: Candidates) -> Floats:
     """Below 0 for a turn of few words. A note is short on purpose, so it loses nothing."""
-    is_turn = (found.neighbours[-1] != NONE) | (found.neighbours[1] != NONE)
     shortfall: Floats = np.log((found.length.clip(0, _LONG_ENOUGH) + 5) / (_LONG_ENOUGH + 5))
-    return np.where(is_turn, shortfall, 0)
+    return np.where(found.is_alone, 0, shortfall)
 
 
 @signal
