@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from bench import causal, data
-from bench.adapting import BATCH, Adapted, Weights, batches
+from bench.adapting import BATCH, Roberta, Weights
 from bench.causal import Sentence
 from ebbing.encoders.causes import KINDS, CauseReader, sentence_tokens
 from ebbing.text.statements import statements
@@ -52,7 +52,7 @@ def _as_typed(sentence: Sentence) -> Sentence:
 def main() -> None:
     """Write the adapter."""
     arguments = data.parser(__doc__).parse_args()
-    model = Adapted(arguments.work, _heads)
+    model = Roberta(arguments.work, _heads)
     public = causal.as_sentences(causal.semeval(arguments.data, held_out=False))
     always = causal.written() + [each for each in public if each.cause]
     others = [each for each in public if not each.cause]
@@ -66,7 +66,7 @@ def main() -> None:
     for epoch in range(_EPOCHS):
         fitted = always + random.sample(others, _OTHERS) + random.sample(chat, _CHAT)
         inputs = [sentence_tokens(model.tokenizer, _as_typed(each).text) for each in fitted]
-        for step, (numbers, ids) in enumerate(batches([tokens for tokens, _, _ in inputs])):
+        for step, (numbers, ids) in enumerate(model.batches([each[0] for each in inputs])):
             kinds, tags = model.logits(ids, 0.1)
             truth = torch.tensor([KINDS.index(fitted[number].kind) for number in numbers])
             loss = functional.cross_entropy(kinds, truth, label_smoothing=0.02)

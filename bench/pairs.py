@@ -28,11 +28,29 @@ def _lines(name: str) -> list[list[str]]:
     return [line.split("\t") for line in (data.SETS / name).read_text("utf-8").splitlines()]
 
 
+def _labelled(name: str) -> list[Pair]:
+    return [
+        Pair(first, later, ("replaces",) if label == "replaces" else KEEPS, name)
+        for label, first, later in _lines(f"{name}-training.tsv")
+    ]
+
+
 def changes() -> list[Pair]:
     """Return changes said in passing, and look-alikes."""
+    return _labelled("changes")
+
+
+def talk() -> list[Pair]:
+    """Return the same, from chats between friends and from spoken instructions."""
+    return _labelled("talk")
+
+
+def contrasts() -> list[Pair]:
+    """Return statements with a plain change, an implied one, and two look-alikes."""
     return [
-        Pair(first, later, ("replaces",) if label == "replaces" else KEEPS, "changes")
-        for label, first, later in _lines("changes-training.tsv")
+        Pair(first, later, ("replaces",) if number < 2 else KEEPS, "contrasts")
+        for first, *own in _lines("contrasts-training.tsv")
+        for number, later in enumerate(own)
     ]
 
 

@@ -20,7 +20,7 @@ hypothesis_settings.load_profile("quick")
 def model_cache(tmp_path_factory):
     home = Home(tmp_path_factory.mktemp("fetch"))
     files.fetch(files.EMBEDDING_MODEL, home, Settings())
-    for kind in (entailment.Judge, entailment.Published, causes.CauseReader):
+    for kind in (entailment.Judge, entailment.Arbiter, causes.CauseReader):
         assert adapted.prepare(kind, home, Settings(), download=True)
     return files.cache_folder(Settings())
 

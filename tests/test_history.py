@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 from support import texts
 
-from ebbing import EbbingError, Memory, NotFoundError
+from ebbing import EbbingError, InputError, Memory, NotFoundError
 
 
 def effects(found):

@@ -149,7 +149,7 @@ class Client:
         if judge_too:
             from ebbing.encoders import adapted, entailment
 
-            for kind in (entailment.Judge, entailment.Published):
+            for kind in (entailment.Judge, entailment.Arbiter)[: 1 + in_force.large_model]:
                 adapted.prepare(kind, self.home, in_force, download=True)
         return {settings.variable("model_cache"): str(files.cache_folder(in_force))}
 

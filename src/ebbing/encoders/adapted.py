@@ -1,4 +1,4 @@
-"""One published model, made to do several jobs by small adapters that ship in this package.
+"""Published models, made to do several jobs by small adapters that ship in this package.
 
 Each is slow, so none runs on a prompt's path. They load on demand and are let go when idle.
 """
@@ -9,6 +9,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import ModuleType
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -21,10 +22,8 @@ from ebbing.core.files import write_atomically
 from ebbing.core.home import Home
 from ebbing.core.settings import Settings
 from ebbing.core.system import file_lock, release_free_memory
-from ebbing.encoders import files, runtime
+from ebbing.encoders import files, roberta, runtime
 
-START, END = 0, 2  # two tokens' ids
-_MODEL = files.ENTAILMENT_MODEL
 _IDLE_SECONDS = 60
 
 
@@ -36,22 +35,22 @@ def encoded(tokenizer: Any, text: str) -> Any:
 
 
 class Adapted:
-    """The model with one adapter, or none. Safe to share between threads."""
+    """A model with one adapter. Safe to share between threads."""
 
-    adapter: ClassVar[Path | None] = None
+    adapter: ClassVar[Path]
+    model: ClassVar[files.Model] = files.ENTAILMENT_MODEL
+    family: ClassVar[ModuleType] = roberta  # which has its `graph` and `inputs`
 
     def __init__(self, folder: Path, graph: Path) -> None:
-        self._tokenizer = tokenizers.Tokenizer.from_file(str(folder / _MODEL.tokenizer)).compile()
+        path = folder / self.model.tokenizer
+        self._tokenizer = tokenizers.Tokenizer.from_file(str(path)).compile()
         self._session = runtime.open_session(graph)
         self.used = time.monotonic()
 
     def _run(self, inputs: Sequence[list[int]]) -> list[list[Floats]]:
         # One at a time, as int8 rounding would make a result depend on the rest of its batch.
         def run(tokens: list[int]) -> list[Floats]:
-            ids = np.array([tokens], np.int64)
-            return list(
-                self._session.run(None, {"ids": ids, "positions": np.arange(ids.size)[None]})
-            )
+            return list(self._session.run(None, self.family.inputs(tokens)))
 
         self.used = time.monotonic()
         with ThreadPoolExecutor(runtime.THREADS) as pool:
@@ -65,25 +64,24 @@ _loading = threading.Lock()
 
 def prepare(kind: type[Adapted], home: Home, settings: Settings, *, download: bool) -> Path | None:
     """Return a graph's file, after downloading and building as needed. None without a model."""
-    digest = hashlib.sha256(_MODEL.revision.encode())
-    digest.update(kind.adapter.read_bytes() if kind.adapter else b"")
-    name = kind.adapter.stem if kind.adapter else "published"
-    graph = _graphs(settings) / f"{name}-{digest.hexdigest()[:16]}.onnx"
+    model = kind.model
+    digest = hashlib.sha256(model.revision.encode() + kind.adapter.read_bytes())
+    graph = _graphs(settings) / f"{kind.adapter.stem}-{digest.hexdigest()[:16]}.onnx"
     try:
         if download:
-            files.fetch(_MODEL, home, settings)
+            files.fetch(model, home, settings)
     except ModelError:
         return None
-    if files.missing_files(_MODEL, settings):
+    if files.missing_files(model, settings):
         return None
     if not graph.exists():
         try:
             graph.parent.mkdir(exist_ok=True)
             with file_lock(graph.with_name("lock")):
                 if not graph.exists():
-                    write_atomically(graph, _build(kind.adapter, settings))
+                    write_atomically(graph, _build(kind, settings))
         except Exception:  # safetensors and protobuf raise their own
-            problems.report(home, _MODEL.role, _damage(settings))
+            problems.report(home, model.role, _damage(model, settings))
             return None
     return graph
 
@@ -92,36 +90,34 @@ def _graphs(settings: Settings) -> Path:
     return files.cache_folder(settings) / "ebbing"
 
 
-def _build(path: Path | None, settings: Settings) -> bytes:
+def _build(kind: type[Adapted], settings: Settings) -> bytes:
     from safetensors import safe_open
 
-    from ebbing.encoders.graph import classifier_graph
-
-    weights = files.model_folder(_MODEL, settings) / _MODEL.graph
-    adapter = dict(np.load(path)) if path else {}
+    weights = files.model_folder(kind.model, settings) / kind.model.graph
+    adapter = dict(np.load(kind.adapter))
     with safe_open(weights, "numpy") as published:
 
         def weight(name: str) -> Floats:
-            found = np.asarray(
-                adapter[name] if name in adapter else published.get_tensor(name), "f4"
-            )
-            if f"{name}.up" not in adapter:
-                return found
-            return np.asarray(found + adapter[f"{name}.up"].astype("f4") @ adapter[f"{name}.down"])
+            if name in adapter:
+                return np.array(adapter[name], "f4")
+            found = np.asarray(published.get_tensor(name), "f4")
+            if f"{name}.up" in adapter:
+                found += adapter[f"{name}.up"].astype("f4") @ adapter[f"{name}.down"]
+            return found
 
-        return classifier_graph(weight, layers=6, heads=12, tags="tags.weight" in adapter)
+        return bytes(kind.family.graph(weight, tags="tags.weight" in adapter))
 
 
-def _damage(settings: Settings) -> str:
+def _damage(model: files.Model, settings: Settings) -> str:
     return (
-        f"The entailment model can't be made ready, so {_MODEL.without}. Free some disk space, or "
-        f"delete {_graphs(settings)} and {files.model_folder(_MODEL, settings)}."
+        f"{model.name} can't be made ready, so {model.without}. Free some disk space, or "
+        f"delete {_graphs(settings)} and {files.model_folder(model, settings)}."
     )
 
 
 def load(kind: type[_Kind], home: Home, settings: Settings, *, download: bool) -> _Kind | None:
     """Return the process's one model of a kind, or None if it can't be had."""
-    folder = files.model_folder(_MODEL, settings)
+    folder = files.model_folder(kind.model, settings)
     with _loading:
         if (folder, kind) not in _loaded:
             graph = prepare(kind, home, settings, download=download)
@@ -130,9 +126,9 @@ def load(kind: type[_Kind], home: Home, settings: Settings, *, download: bool) -
             try:
                 _loaded[folder, kind] = kind(folder, graph)
             except Exception:  # both libraries raise bare Exceptions from native code
-                problems.report(home, _MODEL.role, _damage(settings))
+                problems.report(home, kind.model.role, _damage(kind.model, settings))
                 return None
-            problems.clear(home, _MODEL.role)
+            problems.clear(home, kind.model.role)
             release_free_memory()
         model: _Kind = _loaded[folder, kind]
         return model

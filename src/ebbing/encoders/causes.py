@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ebbing.core.arrays import Floats
-from ebbing.encoders.adapted import END, START, Adapted, encoded
+from ebbing.encoders.adapted import Adapted, encoded
+from ebbing.encoders.roberta import END, START
 from ebbing.text.chunks import Span
 
 KINDS, TAGS = ("none", "cause", "fix"), ("outside", "cause", "effect")

@@ -1,17 +1,21 @@
 """How a later statement bears on an earlier one.
 
-The published model calls "production uses 8200" a contradiction of "staging uses 8100". The
-adapter, made by `bench/fit_entailment.py`, teaches it to ask for one subject, one attribute and,
+A published model calls "production uses 8200" a contradiction of "staging uses 8100". The
+adapters, made by `bench/fit_entailment.py`, teach it to ask for one subject, one attribute and,
 before a replacement, a sign of change.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ebbing.encoders.adapted import END, START, Adapted, encoded
+import numpy as np
 
-_MOST_TOKENS = 90  # of each statement
+from ebbing.encoders import deberta, files, roberta
+from ebbing.encoders.adapted import Adapted, encoded
+
+_MAY_OPPOSE, _ARBITERS_SAY = 0.05, 0.6  # a chance; a weight in the geometric mean
 
 
 class Relation(NamedTuple):
@@ -31,27 +35,55 @@ class Relation(NamedTuple):
 RELATIONS = Relation._fields
 
 
-def pair_tokens(tokenizer: Any, first: str, later: str) -> list[int]:
-    """Return the model's input for two statements."""
-    one, other = (encoded(tokenizer, text).ids[:_MOST_TOKENS] for text in (first, later))
-    return [START, *one, END, END, *other, END]
-
-
 class Judge(Adapted):
-    """Tells how two statements are related."""
+    """Tells how two statements are related. It is quick enough to read every near pair."""
 
     adapter = Path(__file__).parent / "entailment.npz"
 
+    @staticmethod
+    def tokens(tokenizer: Any, first: str, later: str) -> list[int]:
+        """Return the model's input for two statements."""
+        one, other = (encoded(tokenizer, text).ids[:90] for text in (first, later))
+        return [roberta.START, *one, roberta.END, roberta.END, *other, roberta.END]
+
     def relate(self, pairs: Sequence[tuple[str, str]]) -> list[Relation]:
         """Judge each pair of an earlier and a later statement."""
-        outputs = self._run([pair_tokens(self._tokenizer, *pair) for pair in pairs])
+        outputs = self._run([self.tokens(self._tokenizer, *pair) for pair in pairs])
         return [Relation(*chances.ravel().tolist()) for (chances,) in outputs]
 
 
-class Published(Adapted):
-    """The model as it was published, which is the better judge of a plain paraphrase."""
+class Arbiter(Judge):
+    """A larger judge, which sees what is only implied. It takes about five times as long."""
 
-    def implies(self, pairs: Sequence[tuple[str, str]]) -> list[tuple[float, float]]:
-        """Return each pair's chances that the first implies the second, and that it excludes it."""
-        outputs = self._run([pair_tokens(self._tokenizer, *pair) for pair in pairs])
-        return [(float(chances.flat[1]), float(chances.flat[0])) for (chances,) in outputs]
+    adapter = Path(__file__).parent / "arbiter.npz"
+    model, family = files.ARBITER_MODEL, deberta
+
+    @staticmethod
+    def tokens(tokenizer: Any, first: str, later: str) -> list[int]:
+        """The longer statement is cut first."""
+        one, other = (encoded(tokenizer, text).ids for text in (first, later))
+        room = deberta.MOST_TOKENS - 3
+        one = one[: max(room // 2, room - len(other))]
+        return [deberta.START, *one, deberta.END, *other[: room - len(one)], deberta.END]
+
+
+@dataclass(frozen=True, slots=True)
+class Panel:
+    """Both judges. Their mistakes differ, so together they beat either."""
+
+    judge: Judge
+    arbiter: Callable[[], Arbiter | None]  # loads it, if it can be had
+
+    def relate(
+        self, pairs: Sequence[tuple[str, str]], *, all_pairs: bool = False
+    ) -> list[Relation]:
+        """Judge each pair. The arbiter reads those that may be at odds, or else `all_pairs`."""
+        found = self.judge.relate(pairs)
+        open_ones = [n for n, each in enumerate(found) if all_pairs or each.opposes > _MAY_OPPOSE]
+        if open_ones and (arbiter := self.arbiter()):
+            for number, second in zip(
+                open_ones, arbiter.relate([pairs[n] for n in open_ones]), strict=True
+            ):
+                joint = np.power(second, _ARBITERS_SAY) * np.power(found[number], 1 - _ARBITERS_SAY)
+                found[number] = Relation(*(joint / joint.sum()).tolist())
+        return found

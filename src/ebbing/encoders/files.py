@@ -54,6 +54,16 @@ ENTAILMENT_MODEL = Model(
     without="changes and causes go unnoticed",
     retry="sleep",
 )
+ARBITER_MODEL = Model(
+    "cross-encoder/nli-deberta-v3-base",
+    "6c749ce3425cd33b46d187e45b92bbf96ee12ec7",
+    graph="model.safetensors",
+    tokenizer="tokenizer.json",
+    sizes={"tokenizer.json": 8_656_624, "model.safetensors": 737_726_552},
+    role="arbiter",
+    without="the small model alone judges changes and claims",
+    retry="sleep",
+)
 
 
 def cache_folder(settings: Settings) -> Path:

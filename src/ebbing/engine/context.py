@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from ebbing.core import settings
+from ebbing.core import problems, settings
 from ebbing.core.caller import Caller
 from ebbing.core.errors import from_os_error
 from ebbing.core.home import Home
@@ -16,7 +16,7 @@ from ebbing.core.settings import Settings
 from ebbing.encoders import adapted
 from ebbing.encoders.causes import CauseReader
 from ebbing.encoders.embedder import Embedder, get_embedder
-from ebbing.encoders.entailment import Judge, Published
+from ebbing.encoders.entailment import Arbiter, Judge, Panel
 from ebbing.engine.prompts import LastPrompts
 from ebbing.engine.slots import Slots
 from ebbing.store import timelines
@@ -88,14 +88,17 @@ class Context:
         """Return the embedder, or None if the model can't be had."""
         return get_embedder(self.engine.home, self.settings, download=self.engine.downloads)
 
-    def judge(self) -> Judge | None:
-        """Return the entailment model, or None if it can't be had."""
-        return adapted.load(Judge, self.engine.home, self.settings, download=self.engine.downloads)
+    def judge(self) -> Panel | None:
+        """Return the entailment models, or None if not even the small one can be had."""
+        small = adapted.load(Judge, self.engine.home, self.settings, download=self.engine.downloads)
+        return small and Panel(small, self._arbiter)
 
-    def second_judge(self) -> Published | None:
-        """Return the entailment model without an adapter, or None if it can't be had."""
-        home, download = self.engine.home, self.engine.downloads
-        return adapted.load(Published, home, self.settings, download=download)
+    def _arbiter(self) -> Arbiter | None:
+        home, download, in_force = self.engine.home, self.engine.downloads, self.settings
+        if not in_force.large_model:
+            problems.clear(home, Arbiter.model.role)
+            return None
+        return adapted.load(Arbiter, home, in_force, download=download)
 
     def cause_reader(self) -> CauseReader | None:
         """Return the model that reads causes, or None if it can't be had."""

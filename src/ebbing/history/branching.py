@@ -80,7 +80,9 @@ def _apply(
     return applied
 
 
-def _guard_directives(context: Context, connection: Connection, past: Past, touched: set[str]) -> None:
+def _guard_directives(
+    context: Context, connection: Connection, past: Past, touched: set[str]
+) -> None:
     if not past.effects.having_any(past.seqs(touched), kind="directive"):
         return
     if context.caller.trust != "user":

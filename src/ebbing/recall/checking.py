@@ -12,7 +12,7 @@ from ebbing.core.knowledge import Checked, Evidence, Verdict
 from ebbing.core.records import Hit, Record
 from ebbing.core.trust import standing_of
 from ebbing.encoders.embedder import Embedder
-from ebbing.encoders.entailment import Judge, Relation
+from ebbing.encoders.entailment import Panel, Relation
 from ebbing.engine.context import Context
 from ebbing.recall.retrieve import Wanted, recall
 from ebbing.recall.scope import Scope
@@ -79,12 +79,9 @@ def check(context: Context, claim: str, now: datetime, scope: Scope) -> Checked:
         verdict, evidence = _decide(context, same, [], None)
         return Checked(verdict=verdict, evidence=evidence, degraded="model_unavailable")
     behind = _nearest(embedder, claim, said)
-    said, second = [each for each, _ in behind], context.second_judge()
-    pairs = [(each.text, claim) for each in said]
-    plain = second.implies(pairs) if second else [(0.0, 0.0)] * len(said)
-    there = judge.relate(pairs)
-    back = judge.relate([(claim, each.text) for each in said])
-    judged = [_judged(claim, *each) for each in zip(behind, there, back, plain, strict=True)]
+    there = judge.relate([(each.text, claim) for each, _ in behind], all_pairs=True)
+    back = judge.relate([(claim, each.text) for each, _ in behind])
+    judged = [_judged(claim, *each) for each in zip(behind, there, back, strict=True)]
     verdict, evidence = _decide(context, judged, [_Said(h, h.span) for h in found.hits], judge)
     return Checked(verdict=verdict, evidence=evidence, degraded=found.degraded)
 
@@ -109,14 +106,8 @@ def _as_it_stood(hit: Hit, then: int, known: set[str]) -> Hit:
     return replace(hit, replaced_by=None if held else hit.replaced_by, outdated=outdated)
 
 
-def _judged(
-    claim: str,
-    near: tuple[_Said, float],
-    there: Relation,
-    back: Relation,
-    plain: tuple[float, float],
-) -> _Judged:
-    """Both orders and both models are read, as each catches mistakes of the others.
+def _judged(claim: str, near: tuple[_Said, float], there: Relation, back: Relation) -> _Judged:
+    """Both orders are read, as each catches mistakes of the other.
 
     A model reads 8100 and 8010 much alike, so a number of three digits or more must match.
     """
@@ -127,18 +118,18 @@ def _judged(
     numbers = {term for term in terms(claim.replace(",", "")) if term.isdigit() and len(term) > 2}
     has_numbers = any(term.isdigit() for term in known)
     is_exact = not has_numbers or all(any(n in term for term in known) for n in numbers)
-    (implied, excluded), on_subject = plain, min(max(1.5 - 1.4 * behind, 0), 1)
-    fits = is_exact * on_subject * (1 - back.opposes**2 / 2) * (1 - 0.7 * excluded)
+    on_subject = min(max(1.5 - 1.4 * behind, 0), 1)
+    fits = is_exact * on_subject * (1 - back.opposes**2 / 2)
     return _Judged(
         said,
-        supports=fits * (0.55 * there.supports + 0.5 * implied),
-        resembles=fits * max(there.supports, back.supports, implied),
+        supports=fits * there.supports,
+        resembles=fits * max(there.supports, back.supports),
         opposes=on_subject * (0.6 * there.opposes + 0.45 * back.opposes),
     )
 
 
 def _decide(
-    context: Context, judged: Sequence[_Judged], hits: Sequence[_Said], judge: Judge | None
+    context: Context, judged: Sequence[_Judged], hits: Sequence[_Said], judge: Panel | None
 ) -> tuple[Verdict, list[Evidence]]:
     """The most trusted speaker decides, and of their words the latest."""
 
@@ -169,7 +160,7 @@ def _decide(
     return ("supported", support + against) if agreeing else ("unknown", [])
 
 
-def _ending(judge: Judge | None, old: _Judged, later: Sequence[_Judged]) -> list[_Said]:
+def _ending(judge: Panel | None, old: _Judged, later: Sequence[_Judged]) -> list[_Said]:
     """Return what replaces a statement, as no sleep may have run since."""
     later = [each for each in later if not each.said.successor]
     relations = judge.relate([(old.said.text, each.said.text) for each in later]) if judge else []

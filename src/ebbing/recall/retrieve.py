@@ -117,9 +117,7 @@ def recall(
                 limit=wanted.limit if are_asked_for else _LESSONS,
             )
         found = [each for each in near if are_asked_for or each.why["fit"] >= _LESSON_FITS]
-        leads = [
-            each.evidence[0] for each in near[:2] if cue.wants_a_cause and each.kind == BELIEF
-        ]
+        leads = [each.evidence[0] for each in near[:2] if cue.wants_a_cause and each.kind == BELIEF]
         hits, anti_hits = _what_was_said(context, reader, cue, passing(reader.seen), wanted, leads)
         if not wanted.tokens:
             displace = _DISPLACED[snapshot.profile.literal_preservation]

@@ -26,6 +26,7 @@ _OWN_SETTINGS = (
     "recall_slots",
     "recall_wait",
     "downloads",
+    "large_model",
     "model_cache",
     "sleep_after",
     "mirror_folder",

@@ -11,7 +11,7 @@ import numpy as np
 from ebbing.core.arrays import Floats, Integers, Mask
 from ebbing.core.errors import ModelError
 from ebbing.core.records import Record
-from ebbing.encoders.entailment import Judge
+from ebbing.encoders.entailment import Panel
 from ebbing.engine.consulting import calls_left, consult
 from ebbing.engine.context import Context
 from ebbing.intake.revising import link_repeat
@@ -233,7 +233,7 @@ def _verdicts(context: Context, found: _Findings) -> Iterator[tuple[str, str, st
             yield "contradicted", record.id, lesson.record.id
 
 
-def _agree(judge: Judge, new: _Lesson, old: _Lesson) -> bool:
+def _agree(judge: Panel, new: _Lesson, old: _Lesson) -> bool:
     """Where words are swapped, as "staging" for "production", one must imply the other."""
     there, back = judge.relate([(old.sentence, new.sentence), (new.sentence, old.sentence)])
     swapped = [differ(*pair) for pair in zip(new.sides, old.sides, strict=True)]

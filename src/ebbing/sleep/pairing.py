@@ -27,7 +27,7 @@ from ebbing.text.traits import traits
 
 KINDS = ("turn", "note", "fact")  # those that state how things are
 _PARTS_TRIED, _MOST_STATEMENTS = 8, 30
-_SHORT_TEXT = 200  # characters; up to here, a change is read with all of its message
+_SHORT_TEXT = 300  # characters; up to here, a change is read with all of its message
 _LONGEST_TYPED, _MOST_LINES, _LONGEST_REPLY = 1_000, 10, 200  # characters; lines; terms
 _WORDS_WEIGHT = 0.3
 _OF_ONESELF = re.compile(r"\b(?:i|my|me)\b", re.IGNORECASE)
@@ -161,7 +161,9 @@ class _Field:
             scores[numbers[numbers != NONE]] += _WORDS_WEIGHT * rarity / sum(rarities)
         best = np.flatnonzero(scores > 0.1)
         best = best[(self._owner[best] < place) | (self._replied_at[best] < at)]
-        best = best[(self._valid_to[best] > at) & _in_reach(snapshot, place, said)[self._owner[best]]]
+        best = best[
+            (self._valid_to[best] > at) & _in_reach(snapshot, place, said)[self._owner[best]]
+        ]
         if len(best) > _PARTS_TRIED:
             best = best[np.argpartition(-scores[best], _PARTS_TRIED)[:_PARTS_TRIED]]
         rows = snapshot.row[self._owner[best]].tolist()

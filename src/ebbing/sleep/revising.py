@@ -8,7 +8,7 @@ from itertools import pairwise
 from ebbing.core.arrays import Mask
 from ebbing.core.errors import ModelError
 from ebbing.core.trust import standing_of
-from ebbing.encoders.entailment import Judge, Relation
+from ebbing.encoders.entailment import Panel, Relation
 from ebbing.engine.context import Context
 from ebbing.intake.revising import link_repeat, retire
 from ebbing.recall.association import lasting
@@ -26,7 +26,7 @@ from ebbing.text.statements import statements
 from ebbing.text.terms import count_telling, terms, wording
 from ebbing.text.traits import tells_of_a_day
 
-_REPLACES, _OPPOSES, _SAME = 0.56, 0.3, 0.85  # the least chances that are acted on
+_REPLACES, _OPPOSES, _SAME = 0.58, 0.3, 0.85  # the least chances that are acted on
 _NEAR, _CLOSE = 0.17, 0.62  # the least closeness that is judged; below the second, more is asked
 _MAY_UPDATE = 0.05  # a chance that is too small for a question, yet breaks a tie in recall
 _PASSING = -1.5  # the log of the chance that a statement lasts
@@ -68,7 +68,7 @@ def _stating(snapshot: Snapshot) -> Mask:
     return labels["kind"].among(KINDS) & ~is_reply
 
 
-def _act(context: Context, judge: Judge, pairing: Pairing, pair: Pair, relation: Relation) -> str:
+def _act(context: Context, judge: Panel, pairing: Pairing, pair: Pair, relation: Relation) -> str:
     """Act on a verdict. Returns the name of what it counts as, if anything."""
     earlier, later = pair.earlier, pair.later
     if earlier.record.kind == later.record.kind == "fact":  # their keys tell them apart
@@ -80,7 +80,7 @@ def _act(context: Context, judge: Judge, pairing: Pairing, pair: Pair, relation:
     if tells_why_it_was(earlier.text):  # it stays true when the trouble is over
         return ""
     doubt = max(_CLOSE - pair.closeness, 0)
-    if relation.replaces > _REPLACES + doubt * 0.8 and _may_replace(context, pair):
+    if relation.replaces > _REPLACES + doubt * 0.6 and _may_replace(context, pair):
         return _write(context, pair, "replaced", _clauses_replaced(judge, pair))
     is_lasting = lasting(pairing.vectors([earlier])).min() > _PASSING  # else not worth a question
     if (
@@ -108,7 +108,7 @@ def _may_replace(context: Context, pair: Pair) -> bool:
     )
 
 
-def _is_repeat(judge: Judge, pairing: Pairing, pair: Pair, is_same: bool) -> bool:
+def _is_repeat(judge: Panel, pairing: Pairing, pair: Pair, is_same: bool) -> bool:
     """Each must say all that the other does. A routine request, or a second event, is no repeat."""
     sides, old, new = (pair.earlier, pair.later), pair.earlier.record, pair.later.record
     if (old.project, old.speaker) != (new.project, new.speaker) or pair.earlier.is_an_assistants:
@@ -134,7 +134,7 @@ def _clauses(text: str, span: Span) -> Iterator[Span]:
     )
 
 
-def _clauses_replaced(judge: Judge, pair: Pair) -> list[Span]:
+def _clauses_replaced(judge: Panel, pair: Pair) -> list[Span]:
     """Of "staging is on 8100 and production is on 8200", one half may well hold."""
     text, whole = pair.earlier.record.text, [pair.earlier.span]
     clauses = list(_clauses(text, pair.earlier.span))
