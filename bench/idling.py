@@ -43,7 +43,8 @@ def growth(home: Home, daemon: Daemon) -> None:
     with Memory(home.path) as memory:
         counts = [(memory.sleep(), memory.stats().records)[1] for _ in range(3)]
     print(
-        f"After {_WRITES:,} writes and errors: write-ahead logs {_kilobytes(home.path, '*-wal')} kB, "
+        f"After {_WRITES:,} writes and errors: "
+        f"write-ahead logs {_kilobytes(home.path, '*-wal')} kB, "
         f"logs {_kilobytes(home.path, f'{home.log.name}*')} kB, "
         f"{len(list(home.spool.glob('*')))} spooled; records after each of three sleeps {counts}"
     )

@@ -31,7 +31,7 @@ class Settings:
     prompt_packs: bool = _setting(True, "Add fitting memories to each prompt.")
     start_packs: bool = _setting(True, "Open with what is pinned, and where work stopped.")
     pack_tokens: int = _setting(700, "Most tokens in a prompt's pack (a token is 4 bytes).", 100)
-    pack_items: int = _setting(8, "Most records in a prompt's pack.", 1)
+    pack_items: int = _setting(12, "Most records in a prompt's pack.", 1)
     directives: bool = _setting(True, "Open every conversation with the user's standing orders.")
     opt_in: bool = _setting(False, "Capture and inject only where `project include` was run.")
     recall_limit: int = _setting(10, "Hits that a recall returns unless told otherwise.", 1)

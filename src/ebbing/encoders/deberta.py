@@ -72,7 +72,7 @@ def _distances(weight: "Weight") -> Floats:
     table = table - table.mean(axis=1, keepdims=True)
     table /= np.sqrt(table.var(axis=1, keepdims=True) + _EPSILON)
     gain, bias = (weight(f"deberta.encoder.LayerNorm.{part}") for part in ("weight", "bias"))
-    return table * gain + bias
+    return np.asarray(table * gain + bias, np.float32)
 
 
 def _by_distance(builder: "Builder", tokens: str, distances: Floats, name: str, pairs: str) -> str:

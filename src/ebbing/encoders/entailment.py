@@ -56,7 +56,8 @@ class Arbiter(Judge):
     """A larger judge, which sees what is only implied. It takes about five times as long."""
 
     adapter = Path(__file__).parent / "arbiter.npz"
-    model, family = files.ARBITER_MODEL, deberta
+    model = files.ARBITER_MODEL
+    family = deberta
 
     @staticmethod
     def tokens(tokenizer: Any, first: str, later: str) -> list[int]:

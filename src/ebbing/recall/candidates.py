@@ -164,6 +164,10 @@ def choose(
     within = [eligible & (snapshot.at >= a) & (snapshot.at <= b) for a, b in cue.periods[:4]]
     within += [matching & theirs for theirs in pointers.people]
     found = [pool[: _PER_SOURCE * 2], *pointers.literals]
+    if cue.sought is not cue.vector:  # for a task, replies on its subject would crowd out the rest
+        found.append(
+            _best(rough, matching & ~snapshot.labels["role"].among(["assistant"]), count // 2)
+        )
     found += [_best(rough, among, _PER_SOURCE) for among in within]
     places = np.concatenate(found)
     for step in (snapshot.after, snapshot.after, snapshot.before):

@@ -43,7 +43,7 @@ class Pool:
     def of(cls, ranking: Ranking) -> "Pool":
         """Keep the best ranked, and fill up with the closest in meaning."""
         candidates, scores = ranking.candidates, ranking.scores
-        closeness = candidates.meaning + signals.words(candidates)
+        closeness = candidates.meaning + signals.words(candidates) - candidates.unasked_assistant
         closeness[np.argsort(-scores)[:_BEST_RANKED]] = np.inf
         kept = np.sort(np.argsort(-closeness)[:POOL])
         return cls(replace(candidates, places=candidates.places[kept]), scores[kept])

@@ -17,6 +17,7 @@ from ebbing.text.tokens import BYTES_PER_TOKEN
 _HOST_LIMIT = 8_900  # bytes; hosts cut what is longer than 9,000
 _SHORTEST_EXCERPT = 120
 _PINNED_BYTES, _ORDERS_BYTES, _TITLE_BYTES = 2_200, 2_000, 300
+_LEADING, _RUNNER_UP_BYTES = 2, 320
 _WHOLE = ("pinned", "working state")
 _LEFT_OUT = "[since replaced]"
 
@@ -62,7 +63,7 @@ def fill(
             if words in given or record.id in ids:
                 ids.append(record.id)
                 continue
-            size = min(left, _PINNED_BYTES if section.note in _WHOLE else PASSAGE_BYTES + 200)
+            size = min(left, _allowance(section, record, len(quoted) + section.items - most))
             named = _labels(record, now, section.note) | ({} if dated else {"when": None})
             item = _item(record, span, named, size)
             if item and len(quoted) < most and (cost := len(item.encode()) + 1) <= left:
@@ -73,6 +74,16 @@ def fill(
                 why = record.why if isinstance(record, Hit) else {section.note or "": 1.0}
                 held.append(PackItem(id=record.id, span=span, why=why))
     return Pack("\n".join(filter(None, (orders, frame(quoted)))), tuple(held), tuple(ids))
+
+
+def _allowance(section: Section, record: Record, given: int) -> int:
+    """Bytes for a section's next record. Far down a ranking, a glimpse of a long text will do."""
+    if section.note in _WHOLE:
+        return _PINNED_BYTES
+    is_runner_up = (
+        isinstance(record, Hit) and given >= _LEADING and len(record.text) > PASSAGE_BYTES
+    )
+    return _RUNNER_UP_BYTES if is_runner_up else PASSAGE_BYTES + 200
 
 
 def _orders(directives: Sequence[Record]) -> tuple[str, list[PackItem]]:

@@ -20,7 +20,7 @@ from ebbing.text.chunks import Span
 
 WEIGHTS_FILE = Path(__file__).parent / "weights.json"
 WEIGHTS: dict[str, dict[str, float]] = json.loads(WEIGHTS_FILE.read_text("utf-8"))
-_REORDERED = 10
+_REORDERED, _SAME_SUBJECT, _LIKELY = 30, 4.0, 0.3  # records; of a score; a chance
 _NEAR_TIE, _PER_CHANCE = 3.0, 18.0  # of a score: the likelier an update, the wider the tie
 
 
@@ -164,20 +164,34 @@ def rank(candidates: Candidates, replaced: Mask, eligible: Mask) -> Ranking:
 
 
 def _later_first(ranking: Ranking) -> Ranking:
-    """Of two records in a near tie, the one that may update the other leads."""
-    found = ranking.candidates
-    updates = found.snapshot.standing.updates
-    if not updates or found.cue.asking.of_past or found.cue.periods:
+    """In a near tie, a record that updates another leads it, and the talk that surrounded it."""
+    found, standing = ranking.candidates, ranking.candidates.snapshot.standing
+    if found.cue.asking.of_past or found.cue.periods:
+        return ranking
+    if not (standing.updates or standing.overtaken or ranking.replaced[found.places].any()):
         return ranking
     scores, lifted = ranking.scores, ranking.scores
-    best = np.argsort(-scores)[:_REORDERED]  # so that it pushes no other record out
+    best = np.argsort(-scores)[:_REORDERED]
     numbers = dict(zip(found.places[best].tolist(), best.tolist(), strict=True))
-    for old in sorted(numbers.keys() & updates.keys()):
-        for new, chance in (each for each in updates[old] if each[0] in numbers):
-            level, own = lifted[numbers[old]], numbers[new]
-            if 0 <= level - scores[own] < _NEAR_TIE + _PER_CHANCE * chance:
+    threads = found.snapshot.thread[found.places]
+    for old in sorted(numbers):
+        for new, chance in (each for each in _updates(ranking, old) if each[0] in numbers):
+            own, level = numbers[new], lifted[numbers[old]]
+            around = lifted[threads == threads[numbers[old]]].max()
+            if threads[own] != threads[numbers[old]] and around - level < _SAME_SUBJECT:
+                level = around
+            if 0 <= level - scores[own] < _NEAR_TIE + _PER_CHANCE * min(chance, _LIKELY):
                 lifted[own] = max(lifted[own], level + 0.01)
     return ranking.adding("later_word", lifted - scores)
+
+
+def _updates(ranking: Ranking, old: int) -> Iterator[tuple[int, float]]:
+    """Yield the places of what may update a record as far as the cue goes, each with its chance."""
+    standing, cue_terms = ranking.candidates.snapshot.standing, ranking.candidates.cue.terms
+    yield from standing.updates.get(old, ())
+    yield from ((e.by, 1.0) for e in standing.overtaken.get(old, ()) if e.concerns(cue_terms))
+    if ranking.replaced[old]:
+        yield int(standing.successor[old]), 1.0
 
 
 def mode(candidates: Candidates) -> str:
