@@ -8,6 +8,7 @@ from ebbing.core.version import VERSION as __version__  # noqa: N811
 if TYPE_CHECKING:
     from ebbing.api.memory import Memory
     from ebbing.core.errors import EbbingError, InputError, NotFoundError, StoreError
+    from ebbing.core.ingestion import Ingested
     from ebbing.core.knowledge import Checked, Conflict, Fact, Slept, WorkingState
     from ebbing.core.learning import Action, Answer, Belief, Topic
     from ebbing.core.records import Forgotten, Hit, RecallResult, Record, Stats, Turn
@@ -22,6 +23,7 @@ __all__ = [
     "Fact",
     "Forgotten",
     "Hit",
+    "Ingested",
     "InputError",
     "Memory",
     "NotFoundError",
@@ -41,7 +43,8 @@ def __getattr__(name: str) -> object:
     # Importing on first use keeps NumPy out of the commands and the MCP server's greeting.
     if name not in __all__:
         raise AttributeError(f"module 'ebbing' has no attribute {name!r}")
-    places = ("core.errors", "core.records", "core.knowledge", "core.learning", "api.memory")
+    values = ("errors", "records", "knowledge", "learning", "ingestion")
+    places = (*(f"core.{each}" for each in values), "api.memory")
     modules = (import_module(f"ebbing.{place}") for place in places)
     return next(getattr(module, name) for module in modules if hasattr(module, name))
 

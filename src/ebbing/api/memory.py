@@ -7,7 +7,9 @@ from typing import Any, Self, Unpack, get_args
 from ebbing.ambient.capturing import capture
 from ebbing.ambient.packs import for_prompt
 from ebbing.api import arguments as check
+from ebbing.api import ingesting
 from ebbing.api.arguments import Filters
+from ebbing.api.files import FileVerbs
 from ebbing.api.groups import Groups
 from ebbing.api.lessons import LessonVerbs
 from ebbing.api.operation import operation
@@ -17,10 +19,11 @@ from ebbing.core.clock import Moment
 from ebbing.core.errors import InputError, StoreError
 from ebbing.core.home import Home
 from ebbing.core.knowledge import Checked, Slept
+from ebbing.core.log import Effect
 from ebbing.core.problems import log
 from ebbing.core.records import Forgotten, RecallResult, Record, Stats, Turn
 from ebbing.engine.context import Context, Engine
-from ebbing.history import branching, export, forget
+from ebbing.history import branching, export, following, forget
 from ebbing.intake import notes, writer
 from ebbing.intake.marking import set_marks
 from ebbing.kinds import mirror, scoping
@@ -234,6 +237,7 @@ class Verbs(Groups, LessonVerbs):
         id: str | Sequence[str] | None = None,
         *,
         conversation: str | None = None,
+        file: str | None = None,
         project: str | None = None,
         since: Moment | None = None,
         until: Moment | None = None,
@@ -242,18 +246,20 @@ class Verbs(Groups, LessonVerbs):
     ) -> Forgotten:
         """Destroy records for good: those with these ids, or those that meet every condition.
 
-        Conditions reach this Memory's project alone, unless `project` or `all_projects` says more.
+        `file` is an ingested file or folder. Conditions reach this Memory's project alone, unless
+        `project` or `all_projects` says more.
         """
         ids = () if id is None else check.labels(id, "id")
-        if bool(ids) == any(each is not None for each in (conversation, project, since, until)):
+        if bool(ids) == any(c is not None for c in (conversation, file, project, since, until)):
             raise InputError(
-                "Say what to forget: either ids, or a conversation, a project or a range of dates."
+                "Say what to forget: either ids, or a conversation, a file, a project or dates."
             )
         first, last = check.period(since, until)
         selection = forget.Selection(
             ids=ids,
             conversation=check.optional_label(conversation, "conversation"),
             project=check.optional_label(project, "project"),
+            file=None if file is None else str(ingesting.roots([file])[0]),
             since=first,
             until=last,
             all_projects=all_projects,
@@ -265,6 +271,11 @@ class Verbs(Groups, LessonVerbs):
         """Count the user's records, in every project."""
         with self._context().read() as (connection, _):
             return counts.stats(connection, self._caller.user)
+
+    def follow(self, **filters: Unpack[Filters]) -> Iterator[Effect]:
+        """Yield, without end, what any process does to records from now on."""
+        context = self._context()
+        return following.follow(context, check.scope(filters), following.latest_change(context))
 
     def export(self, *, project: str | None = None) -> Iterator[dict[str, Any]]:
         """Yield each record in the export format: of every project, unless one is named."""
@@ -286,7 +297,7 @@ class Verbs(Groups, LessonVerbs):
         return context
 
 
-class Memory(Verbs):
+class Memory(Verbs, FileVerbs):
     """One user's memory, seen from one project. Thread-safe.
 
     When a call returns, what it wrote is durable and searchable, in every process.

@@ -8,6 +8,7 @@ import typer
 from ebbing.cli import (
     control,
     everyday,
+    files,
     history,
     injection,
     install,
@@ -52,7 +53,7 @@ for _name, _group in {
 add_commands(app, injection.packs, injection.mute)
 add_commands(app, control.forget, control.pause, control.resume)
 app.add_typer(control.project, name="project")
-add_commands(app, transfer.import_, transfer.export)
+add_commands(app, files.ingest, files.watch, transfer.import_, transfer.export)
 add_commands(app, running.stats, running.mcp, install.uninstall)
 app.add_typer(running.config, name="config")
 app.add_typer(running.daemon, name="daemon")

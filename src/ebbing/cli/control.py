@@ -1,5 +1,6 @@
 """Commands that decide what Ebbing keeps."""
 
+import os
 import sys
 from typing import Annotated
 
@@ -25,6 +26,7 @@ def forget(
     shell: Shell,
     ids: Annotated[list[str] | None, typer.Argument(metavar="ID", help="Records' ids.")] = None,
     conversation: Annotated[str | None, text_option("All of this conversation.", "ID")] = None,
+    file: Annotated[str | None, text_option("All of this file or folder.", "PATH")] = None,
     since: Annotated[str | None, text_option("All from this date or time on.", "TIME")] = None,
     until: Annotated[str | None, text_option("All up to this date or time.", "TIME")] = None,
     all_projects: Annotated[
@@ -32,10 +34,11 @@ def forget(
     ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would go.")] = False,
 ) -> None:
-    """Destroy memories for good. Give ids, a conversation, dates, or a whole --project."""
+    """Destroy memories for good. Give ids, a conversation, a file, dates, or a whole --project."""
     selection = {
         "id": ids or None,
         "conversation": conversation,
+        "file": file and os.path.abspath(os.path.expanduser(file)),
         "project": None if ids else shell.project,
         "since": since,
         "until": until,

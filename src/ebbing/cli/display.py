@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ebbing.cli.terminal import printable, say, table, wrapped
+from ebbing.cli.terminal import printable, say, short_path, table, wrapped
 from ebbing.core import clock
 from ebbing.core.ids import SHORT
 from ebbing.text.ages import age, counted
@@ -27,9 +27,12 @@ def ago(at: object) -> str:
 def brief(record: Json, *, indent: str = "") -> None:
     """Print a record's heading, and its text or the passage that matched."""
     who = record["speaker"] or record["role"] or record["trust"]
+    if record["kind"] == "document":
+        who = ", ".join(filter(None, (short_path(record["source"] or who), record["location"])))
     facts = [who, record["agent"], ago(record["at"]), record["project"] or "global"]
     facts += [f"#{tag}" for tag in record["tags"]]
-    facts += [record["kind"] not in ("turn", "note") and record["kind"], record["epistemic_status"]]
+    facts += [record["kind"] not in ("turn", "note", "document") and record["kind"]]
+    facts += [record["epistemic_status"]]
     facts += [record["kind"] in ("pattern", "skill") and record["name"]]
     facts += [record["evidence"] and f"confidence {record['confidence']:.2f}"]
     facts += [record["times_seen"] > 1 and f"said {record['times_seen']} times"]
@@ -174,6 +177,7 @@ def whole(record: Json) -> None:
         "conversation": record["conversation"],
         "agent": record["agent"],
         "source": record["source"],
+        "location": record["location"],
         "trust": record["trust"],
         "tags": ", ".join(record["tags"]),
         "tools": ", ".join(record["tools"]),

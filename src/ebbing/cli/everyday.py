@@ -1,6 +1,8 @@
 """Commands that store and find memories."""
 
+import sys
 from functools import partial
+from itertools import chain
 from typing import Annotated, Any
 
 import typer
@@ -11,6 +13,9 @@ from ebbing.cli.options import At, Everywhere, Id, Limit, Text, text_option, wit
 from ebbing.cli.shell import Shell
 from ebbing.cli.terminal import argument_text, given_text, say
 from ebbing.core.errors import InputError
+from ebbing.core.ids import SHORT
+from ebbing.core.log import Effect
+from ebbing.core.plain import to_plain
 
 Words = Annotated[list[str], typer.Argument(metavar="WORDS", help="What to look for.")]
 
@@ -80,13 +85,41 @@ def search(shell: Shell, words: Words, limit: Limit = 20, **filters: Any) -> Non
 
 
 @with_filters
-def recent(shell: Shell, limit: Limit = 20, **filters: Any) -> None:
+def recent(
+    shell: Shell,
+    limit: Limit = 20,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on, live.")] = False,
+    **filters: Any,
+) -> None:
     """List the latest memories."""
+    if follow:
+        _follow(shell, limit, {name: given for name, given in filters.items() if given})
     found = shell.client.call("recent", limit=limit, **filters)
     shell.answer(
         {"records": found},
         lambda _: display.listing(found, empty=partial(_nothing, shell, filters)),
     )
+
+
+def _follow(shell: Shell, limit: int, filters: Json) -> None:
+    """Show the latest, oldest first, and then all that happens, until Ctrl-C."""
+    from ebbing.api.memory import Verbs
+
+    memory = Verbs(shell.client.engine(), shell.client.caller)
+    live = memory.follow(**filters)
+    before = [Effect(what="added", record=r) for r in memory.recent(limit=limit, **filters)[::-1]]
+    for effect in chain(before, live):
+        shell.answer(to_plain(effect), _happened)
+        sys.stdout.flush()
+
+
+def _happened(effect: Json) -> None:
+    record = effect["record"]
+    if effect["what"] == "added":
+        display.brief(record)
+    else:
+        say((record["id"][:SHORT], "cyan"), (f"  {effect['what']}  ", "yellow"), display.gist(record))
+    say()
 
 
 def show(shell: Shell, record: Id) -> None:

@@ -1,6 +1,5 @@
 """Commands that try Ebbing out, put it in and take it away."""
 
-import os
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
@@ -10,7 +9,7 @@ import typer
 
 from ebbing.cli.display import paragraph
 from ebbing.cli.shell import Shell
-from ebbing.cli.terminal import fail, say
+from ebbing.cli.terminal import fail, say, short_path
 from ebbing.client import Daemon
 from ebbing.core import problems, settings
 from ebbing.core.errors import InputError, ModelError
@@ -103,7 +102,7 @@ def _show_plans(plans: Plans) -> None:
     for host, plan in plans.items():
         say((host.title, "bold"), "" if plan else " is wired already.")
         for rewrite in plan:
-            say(f"  {_short(rewrite.edit.path)}", (" (new)" * (rewrite.before is None), "dim"))
+            say(f"  {short_path(rewrite.edit.path)}", (" (new)" * (rewrite.before is None), "dim"))
             paragraph(f"+ {rewrite.edit.adds}", "    ", "green")
     if any(plans.values()):
         say("Nothing else is approved, and `forget` never is. `ebbing uninstall` undoes all this.")
@@ -130,7 +129,7 @@ def _prepare(home: Home) -> None:
 
 def _show_next_steps(home: Home, plans: Plans) -> None:
     say(("\nEbbing is ready.", "bold green"), " It takes effect in each new conversation.")
-    say(f"Keep a copy of {_short(home.key)}: without it, nobody can read your memory.")
+    say(f"Keep a copy of {short_path(home.key)}: without it, nobody can read your memory.")
     say("Each git repository has its own memory; what is said outside any is known in all.")
     for obstacle in filter(None, (host.obstacle() for host in plans)):
         say((obstacle, "yellow"))
@@ -151,7 +150,7 @@ def uninstall(
         raise InputError("--purge destroys the memory of every host. Name no host with it.")
     chosen = [host_named(name) for name in hosts or HOSTS]
     if purge:
-        shell.confirm(f"Destroy all memory in {_short(shell.home.path)}? There is no undo.")
+        shell.confirm(f"Destroy all memory in {short_path(shell.home.path)}? There is no undo.")
     plans, failures = _each(chosen, lambda host: wiring.unwire(shell.home, host))
     if not hosts:
         Daemon(shell.home).stop()
@@ -166,17 +165,12 @@ def _show_removed(home: Home, plans: Plans, purged: bool) -> None:
     from ebbing.admin.wiring import other_home
 
     for host, plan in plans.items():
-        paths = ", ".join(_short(rewrite.edit.path) for rewrite in plan)
+        paths = ", ".join(short_path(rewrite.edit.path) for rewrite in plan)
         if other := other_home(home, host):
-            say((host.title, "bold"), f" stays wired to another home, {_short(other)}.")
+            say((host.title, "bold"), f" stays wired to another home, {short_path(other)}.")
         else:
             say((host.title, "bold"), f": removed from {paths}." if plan else " was not wired.")
     if purged:
-        say(f"All memory in {_short(home.path)} is destroyed.")
+        say(f"All memory in {short_path(home.path)} is destroyed.")
     elif home.store.exists():
-        say(f"Your memory stays in {_short(home.path)}. `ebbing uninstall --purge` destroys it.")
-
-
-def _short(path: Path) -> str:
-    user = Path.home()
-    return f"~{os.sep}{path.relative_to(user)}" if path.is_relative_to(user) else str(path)
+        say(f"Your memory stays in {short_path(home.path)}. `ebbing uninstall --purge` destroys it.")

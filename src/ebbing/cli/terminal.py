@@ -7,8 +7,9 @@ import re
 import sys
 import textwrap
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ebbing.core.errors import InputError
@@ -47,12 +48,17 @@ def given_text(words: list[str] | None) -> str:
         return argument_text(" ".join(words))
     if not words and sys.stdin.isatty():
         raise InputError("There is no text. Give it in quotes, or pipe it in.")
-    piped = sys.stdin.buffer.read()
-    try:
-        text = decode(piped)[0]
-    except UnicodeError:
-        text = piped.decode(sys.stdin.encoding, "replace")
+    text = decode(sys.stdin.buffer.read())[0]
     return text.removeprefix("\ufeff").removesuffix("\n").removesuffix("\r")
+
+
+def short_path(path: str | Path) -> str:
+    """Return a path from the working folder if it lies there, else from the user's home."""
+    for folder, sign in ((Path.cwd, ""), (Path.home, f"~{os.sep}")):
+        with suppress(OSError, ValueError):
+            if folder() != Path.home() or sign:
+                return sign + str(Path(path).relative_to(folder()))
+    return str(path)
 
 
 def json_text(value: object) -> str:

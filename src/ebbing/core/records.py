@@ -45,6 +45,7 @@ class Record:
     reverted or removed, or is on another branch. `title` is an experience's question or a skill's
     description. `flagged` text tries to instruct an assistant; a `pending` directive awaits
     approval. What sleep derives has `evidence`, and may be `contradicted_by` other records.
+    A `document` is a passage of the file `source`, at a `location` such as "page 3".
     """
 
     id: str
@@ -66,6 +67,7 @@ class Record:
     project: str | None = None
     agent: str | None = None
     source: str | None = None
+    location: str | None = None
     trust: Trust = "user"
     tags: tuple[str, ...] = ()
     tools: tuple[str, ...] = ()

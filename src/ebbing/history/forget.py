@@ -1,6 +1,7 @@
 """Forgetting: the one thing that destroys what was said."""
 
 import json
+import os
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -41,6 +42,7 @@ class Selection:
 
     ids: Sequence[str] = ()
     conversation: str | None = None
+    file: str | None = None  # or a folder
     project: str | None = None
     since: int = -clock.NEVER
     until: int = clock.NEVER
@@ -90,7 +92,7 @@ def _selected(context: Context, connection: Connection, selection: Selection) ->
         chosen = [records.find(connection, user, prefix) for prefix in selection.ids]
     else:
         chosen = _matching(context, connection, selection)
-    if selection.conversation is not None:
+    if selection.conversation is not None or selection.file is not None:
         chosen = column(connection, _WITH_CORRECTIONS, json.dumps(chosen))
     query = """SELECT id, meta ->> 'revision_of', trust = 'derived' FROM records
                WHERE row IN (SELECT value FROM json_each(?)) ORDER BY at, row"""
@@ -116,6 +118,9 @@ def _matching(context: Context, connection: Connection, selection: Selection) ->
             raise NotFoundError("No conversation has that id. `ebbing show ID` gives a record's.")
         query += " AND (conversation = ? OR kind = 'state' AND name = ?)"
         values += [conversation] * 2
+    if selection.file is not None:
+        query += " AND kind = 'document' AND instr(source || ?, ?) = 1"
+        values += [os.sep, selection.file.rstrip(os.sep) + os.sep]
     if (members := _projects(context, connection, selection)) is not None:
         query += " AND coalesce(scope, '') IN (SELECT value FROM json_each(?))"
         values.append(json.dumps(members))
@@ -127,8 +132,9 @@ def _projects(context: Context, connection: Connection, selection: Selection) ->
     caller, projects = context.caller, Projects.load(connection, context.caller.user)
     if selection.project is not None:
         return projects.members(projects.named(selection.project))
-    # A host's conversation is one and the same wherever the command is run.
-    if selection.all_projects or (selection.conversation is not None and caller.folder):
+    # A host's conversation, or a file, is one and the same wherever the command is run.
+    is_one = selection.conversation is not None or selection.file is not None
+    if selection.all_projects or (is_one and caller.folder):
         return None
     if project := find_project(projects, caller):
         return projects.members(project)

@@ -121,7 +121,7 @@ def correct(context: Context, record_id: str, text: str, at: datetime | None) ->
     if old.kind == "fact" and text.strip() and not text.startswith(f"{old.name}: "):
         text = f"{old.name}: {text}"
     kept = {name: getattr(old, name) for name in ("tags", "title", "name", "category")}
-    if old.kind != "turn":
+    if old.kind not in ("turn", word.DOCUMENT):
         kept |= {"kind": old.kind, "meta": meta}
     when = at or max(clock.now(), old.at + timedelta(microseconds=1))
     new = draft(context, text, at=when, project=scope, **kept)

@@ -158,11 +158,7 @@ def _take_in(context: Context, path: str, content: bytes) -> Record:
     pieces = path.split("/")
     project = unquote(pieces[1]) if pieces[0] == "projects" else None
     kinds, name, *_ = pieces[2:] if project else pieces
-    try:
-        text = decode(content)[0]
-    except UnicodeError:
-        text = content.decode("cp1252", "replace")
-    document = read_document(text)
+    document = read_document(decode(content)[0])
     new = notes.draft(
         context.calling_as(project=project),
         document.body,

@@ -52,7 +52,7 @@ def holding(snapshot: Snapshot, caller: Caller, scope: Scope) -> Mask:
     return in_reach(snapshot, caller, scope) & ~replaced(snapshot, scope)
 
 
-def in_reach(snapshot: Snapshot, caller: Caller, scope: Scope) -> Mask:
+def in_reach(snapshot: Snapshot, caller: Caller, scope: Scope, *, hidden_too: bool = False) -> Mask:
     """Return which records are the caller's project's or global, and were there by `as_of`."""
     if scope.project is not None:
         members = snapshot.projects.members(snapshot.projects.named(scope.project))
@@ -61,7 +61,7 @@ def in_reach(snapshot: Snapshot, caller: Caller, scope: Scope) -> Mask:
         seen = np.ones(len(snapshot), np.bool_)
     else:
         seen = snapshot.labels["project"].among(scopes_seen(snapshot.projects, caller))
-    seen[snapshot.standing.hidden] = False
+    seen[snapshot.standing.hidden] &= hidden_too
     expiring, times = snapshot.standing.columns[EXPIRY]
     seen[expiring[times <= clock.to_micros(clock.now())]] = False
     if scope.as_of is not None:

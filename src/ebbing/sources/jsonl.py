@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from ebbing.core.errors import InputError
+from ebbing.core.files import decode
 
 _UTF16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
@@ -27,7 +28,8 @@ def read_lines(path: Path, offset: int = 0) -> Iterator[Line]:
             for raw in file if codec == "utf-8" else _wide_lines(file, codec):
                 offset += len(raw)
                 # A lone CR can only be a line's end: JSON escapes those within strings.
-                for text in _decode(raw, codec).split("\r"):
+                line = decode(raw)[0] if codec == "utf-8" else raw.decode(codec, "replace")
+                for text in line.split("\r"):
                     if text := text.strip("\ufeff\x00\x1a \t\n"):
                         yield Line(_parse(text), offset)
     except OSError as error:
@@ -39,16 +41,6 @@ def read_lines(path: Path, offset: int = 0) -> Iterator[Line]:
 def _wide_lines(file: BinaryIO, codec: str) -> Iterator[bytes]:
     for line in file.read().decode(codec, "replace").split("\n"):
         yield f"{line}\n".encode(codec)
-
-
-def _decode(raw: bytes, codec: str) -> str:
-    try:
-        return raw.decode(codec)
-    except UnicodeDecodeError:
-        mended = raw.decode(codec, "replace")
-        # With no valid UTF-8 beyond ASCII, the line was saved in Windows' own code page.
-        is_legacy = mended.replace("\ufffd", "").isascii()
-        return raw.decode("cp1252", "replace") if is_legacy else mended
 
 
 def _parse(text: str) -> dict[str, Any] | None:

@@ -84,12 +84,13 @@ def fetch_fields(
     found, now = {}, clock.to_micros(clock.now())
     for row, at, offset, scope, tags, meta, is_live, used, *plain, is_linked in stored:
         fields = dict(zip(_AS_STORED, plain, strict=True))
-        own = marks[fields["id"]]
+        own, more = marks[fields["id"]], {} if meta == "{}" else json.loads(meta)
         fields |= _marked(own) | {
             "at": clock.from_micros(at, offset),
             "project": projects.name(scope),
             "tags": () if tags == "[]" else tuple(json.loads(tags)),
-            "tools": () if meta == "{}" else tuple(json.loads(meta).get("tools", ())),
+            "tools": tuple(more.get("tools", ())),
+            "location": own.get(word.LOCATION) or more.get("location"),
             "state": _state(own, is_live, now),
             "pending": fields["kind"] == "directive" and not own.get(word.APPROVED),
         }
@@ -99,7 +100,7 @@ def fetch_fields(
             times = [said for _, said in records.repeats(connection, fields["id"])] or times
         idle = now - max(*times, used or at)
         if fields["kind"] in word.DERIVED:
-            found[row] = fields | _derived(connection, fields["id"], json.loads(meta), own)
+            found[row] = fields | _derived(connection, fields["id"], more, own)
         else:
             found[row] = fields | _confidence(own, len(times), idle)
     return [found[row] for row in wanted]

@@ -46,6 +46,7 @@ CREATE INDEX records_by_time ON records (user, at);
 CREATE INDEX records_by_conversation ON records (user, conversation, position)
     WHERE conversation IS NOT NULL;
 CREATE INDEX records_by_name ON records (user, kind, name) WHERE kind != 'turn';
+CREATE INDEX records_by_file ON records (user, source) WHERE kind = 'document';
 CREATE INDEX records_by_wording ON records (wording) WHERE wording IS NOT NULL;
 CREATE INDEX records_by_change ON records (change);
 

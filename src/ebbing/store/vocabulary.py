@@ -17,8 +17,10 @@ APPROVED = "approved"  # of a directive
 OFFER = "offer"  # "start:stop", the words offered for every project; "" once that is answered
 SCOPE = "scope"  # the project that it was moved to; "" for all
 FADED = "faded"  # true while it is hidden for disuse; false once it is rescued, which is for good
+LOCATION = "location"  # where in its file a passage has moved to
 FEEDBACK = "feedback"  # from -1 to 1
 SUCCESSES, FAILURES = "successes", "failures"  # of work that relied on it
 
 # Kinds that sleep makes. Each is linked to its evidence, and counts only while all of that does.
 BELIEF, ACTION, INSIGHT = DERIVED = ("belief", "action", "insight")
+DOCUMENT = "document"  # the kind of a file's passage, whose `source` is the file

@@ -27,7 +27,7 @@ def quote(text: str, labels: Mapping[str, str | None]) -> str:
 
 
 def _attribute(value: str) -> str:
-    return re.sub(r'[<>"\s]+', " ", value)[:60]
+    return re.sub(r'[<>"\s]+', " ", value)[:110]
 
 
 def frame(items: Iterable[str]) -> str:

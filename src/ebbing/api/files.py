@@ -1,0 +1,31 @@
+"""What only a program on this machine may ask for, as it reads the machine's files."""
+
+import os
+import threading
+from collections.abc import Iterator
+
+from ebbing.api import ingesting
+from ebbing.api.operation import Operations
+from ebbing.core.errors import InputError
+from ebbing.core.ingestion import Ingested
+
+
+class FileVerbs(Operations):
+    """None of these is in the table of operations."""
+
+    def ingest(self, *paths: str | os.PathLike[str]) -> Ingested:
+        """Read files and folders. A second run stores only what changed, and retires what went.
+
+        A file that fails is in the report, and stops no other; if it was all there was, it raises.
+        """
+        roots = ingesting.roots(paths)
+        report = ingesting.ingest(self._context(), roots, lambda *_: None)
+        if [each.path for each in report.failed] == list(map(str, roots)):
+            raise InputError(f"{report.failed[0].path}: {report.failed[0].reason}")
+        return report
+
+    def watch(
+        self, *paths: str | os.PathLike[str], stop: threading.Event | None = None
+    ) -> Iterator[Ingested]:
+        """Ingest now and after each change, yielding each report, until `stop` is set."""
+        return ingesting.watch(self._context(), ingesting.roots(paths), lambda *_: None, stop)
