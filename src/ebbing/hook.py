@@ -13,6 +13,7 @@ import time
 
 DEADLINE, START_DEADLINE = 0.9, 2.8  # seconds; a start may wait for a cold daemon
 _TIME_TO_SPOOL = 0.15
+_STARTS = (b'"SessionStart"', b'"sessionStart"', b'"on_session_start"')
 
 
 def main(host: str, home: str) -> None:
@@ -23,7 +24,9 @@ def main(host: str, home: str) -> None:
     payload = sys.stdin.buffer.read().strip()
     if not payload:
         return
-    if b'"SessionStart"' in payload:
+    if host == "windsurf":  # it names no folder, but runs its hooks in the right one
+        payload = b'{"cwd_in_hex":"%s",%s' % (os.getcwdb().hex().encode(), payload[1:])
+    if any(name in payload for name in _STARTS):
         ends[0] = began + START_DEADLINE
     request = _request(host, stamp, payload)
     try:

@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from ebbing.admin.wiring import hook_paths
+from ebbing.admin.wiring import wired_paths
 from ebbing.ambient import spool
 from ebbing.client import Client
 from ebbing.core import problems, settings
@@ -29,7 +29,9 @@ class HostStatus:
     title: str
     installed: bool
     wired: bool
+    has_hooks: bool
     last_hook: datetime | None = None
+    last_capture: datetime | None = None
 
 
 @dataclass(slots=True)
@@ -88,23 +90,25 @@ def _read_store(client: Client, status: Status) -> None:
     status.records, status.awaiting_vectors = stats.records, stats.awaiting_vectors
     status.project, status.pauses = project.name if project else None, memory.pauses.current()
     status.capturing_here = Consent.of(engine.context(client.caller)).refusal(None) is None
-    status.last_capture, status.last_sleep = latest.get("capture"), latest.get("sleep")
+    status.last_sleep = latest.get("sleep")
     start, end = quiet_window(engine.context(client.caller))
     status.quiet_window = f"{start:%H:%M} to {end:%H:%M}"
     pending = [each for each in memory.directives.all() if each.pending]
     status.to_review = len([*memory.review.conflicts(), *memory.review.offers(), *pending])
     for host in status.hosts:
         host.last_hook = latest.get(f"hook:{host.name}")
+        host.last_capture = latest.get(f"capture:{host.name}")
+    status.last_capture = max(filter(None, (h.last_capture for h in status.hosts)), default=None)
 
 
 def _host_status(host: Host, home: Home, found: list[str]) -> HostStatus:
-    paths = hook_paths(host)
+    paths = wired_paths(host)
     wired = home.path in paths
     if wired and not all(path.exists() for path in paths):
         found.append(f"{host.title} calls an install of Ebbing that is gone. Run `ebbing setup`.")
     if wired and (obstacle := host.obstacle()):
         found.append(obstacle)
-    return HostStatus(host.name, host.title, host.is_installed(), wired)
+    return HostStatus(host.name, host.title, host.is_installed(), wired, host.has_hooks)
 
 
 def _problems(home: Home, status: Status) -> list[str]:

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from ebbing.core.errors import EbbingError, InputError
@@ -15,6 +16,7 @@ from ebbing.core.files import decode, private_folder, write_atomically
 from ebbing.core.home import Home
 from ebbing.core.ids import derived_id
 from ebbing.core.sealing import Key
+from ebbing.sources.hosts import HOSTS, claude
 from ebbing.sources.hosts.base import Edit, Host, Wiring
 
 _HOOK = Path(__file__).parents[1] / "hook.py"
@@ -36,21 +38,29 @@ class _Receipt:
 
     original: bytes | None
     written: str
+    folders_made: int
+
+
+def wiring_for(home: Home, host: Host | None, approved_tools: Sequence[str] = ()) -> Wiring:
+    """Return how a host, or any other MCP client, is to call this install."""
+    # Hosts strip the environment and run us in the project, so every path is spelled out.
+    server = [sys.executable, "-E", "-P", "-m", "ebbing", "mcp", "--home", str(home.path)]
+    return Wiring(
+        hook=(sys.executable, "-I", "-S", str(_HOOK), host.name, str(home.path)) if host else (),
+        server=[*server, "--agent", host.name] if host else server,
+        approved_tools=approved_tools,
+    )
 
 
 def hook_command(home: Home, host: Host) -> str:
-    """Return the shell command for a host's hooks.
-
-    Python exits 2 when its script is gone, which would block the prompt; hence `|| true`.
-    """
-    words = (sys.executable, "-I", "-S", str(_HOOK), host.name, str(home.path))
-    return f"{shlex.join(words)} 2>/dev/null || true"
+    """Return the shell command for a host's hooks."""
+    return wiring_for(home, host).shell_hook
 
 
-def hook_paths(host: Host) -> list[Path]:
-    """Return the interpreter, script and home of the hook that a host has; none if it has none."""
+def wired_paths(host: Host) -> list[Path]:
+    """Return the paths in the command that a host runs, of which the home is the last."""
     try:
-        words = shlex.split(host.hook_command() or "")
+        words = shlex.split(host.wired_command() or "")
     except ValueError:
         return []
     return [Path(word) for word in words if Path(word).is_absolute()]
@@ -58,24 +68,34 @@ def hook_paths(host: Host) -> list[Path]:
 
 def other_home(home: Home, host: Host) -> Path | None:
     """Return the home that a host is wired to, if that exists and is not this one."""
-    paths = hook_paths(host)
+    paths = wired_paths(host)
     return paths[-1] if paths and paths[-1] != home.path and paths[-1].is_dir() else None
 
 
 def plan_setup(home: Home, host: Host, approved_tools: Sequence[str]) -> list[Rewrite]:
     """Return the changes that wire a host; none if it is wired already."""
-    # Hosts strip the environment and run us in the project, so every path is spelled out.
-    server = [sys.executable, "-E", "-P", "-m", "ebbing", "mcp", "--home", str(home.path)]
-    wiring = Wiring(
-        hook=hook_command(home, host),
-        server=[*server, "--agent", host.name],
-        approved_tools=approved_tools,
-    )
-    planned = []
-    for edit in host.edits(wiring):
-        before = _content(edit.path)
-        planned.append(Rewrite(edit, before, _rewritten(edit, before)))
+    return _planned(host.edits(wiring_for(home, host, approved_tools)))
+
+
+def _planned(edits: Sequence[Edit]) -> list[Rewrite]:
+    contents = ((edit, _content(edit.path)) for edit in edits)
+    planned = (Rewrite(edit, before, _rewritten(edit, before)) for edit, before in contents)
     return [rewrite for rewrite in planned if rewrite.after != rewrite.before]
+
+
+def write_plugin(home: Home, folder: Path) -> None:
+    """Write a Claude Code plugin that calls this install."""
+    for rewrite in _planned(claude.plugin(folder, wiring_for(home, HOSTS["claude"]))):
+        private_folder(rewrite.edit.path.parent)
+        write_atomically(rewrite.edit.path, rewrite.after or b"")
+
+
+def wired_since(home: Home, host: Host) -> datetime | None:
+    """Return when set-up wired a host to this home, if it is wired so."""
+    receipts = [_receipt_path(home, edit.path) for edit in host.edits(None)]
+    times = [receipt.stat().st_mtime for receipt in receipts if receipt.exists()]
+    is_wired = times and home.path in wired_paths(host)
+    return datetime.fromtimestamp(min(times)).astimezone() if is_wired else None
 
 
 def plan_removal(home: Home, host: Host) -> list[Rewrite]:
@@ -85,10 +105,10 @@ def plan_removal(home: Home, host: Host) -> list[Rewrite]:
         before, receipt = _content(edit.path), _read_receipt(home, edit.path)
         if before is None:
             continue
-        after: bytes | None = _rewritten(edit, before)
+        after = None if edit.is_ours else _rewritten(edit, before)
         if after == before or not before.strip():
             continue
-        if receipt and receipt.written == _digest(before):
+        if receipt and receipt.written == _digest(before) and not edit.is_ours:
             after = receipt.original
         elif receipt and receipt.original is None and after and after.strip() in (b"", b"{}"):
             after = None
@@ -99,11 +119,15 @@ def plan_removal(home: Home, host: Host) -> list[Rewrite]:
 def wire(home: Home, host: Host, approved_tools: Sequence[str]) -> list[Rewrite]:
     """Wire a host, planning afresh, as it may have changed its files while the user was asked."""
     planned = plan_setup(home, host, approved_tools)
-    earlier = plan_removal(home, host) if host.hook_command() else []
+    earlier = plan_removal(home, host) if host.wired_command() else []
     originals = {rewrite.edit.path: rewrite.after for rewrite in earlier}
     for rewrite in planned:
         path, after = rewrite.edit.path, rewrite.after or b""
-        _write_receipt(home, path, _Receipt(originals.get(path, rewrite.before), _digest(after)))
+        earlier_receipt = _read_receipt(home, path)
+        made = sum(not folder.exists() for folder in path.parents)
+        made = made or (earlier_receipt.folders_made if earlier_receipt else 0)
+        receipt = _Receipt(originals.get(path, rewrite.before), _digest(after), made)
+        _write_receipt(home, path, receipt)
         private_folder(path.parent)
         write_atomically(path, after)
     return planned
@@ -112,12 +136,13 @@ def wire(home: Home, host: Host, approved_tools: Sequence[str]) -> list[Rewrite]
 def unwire(home: Home, host: Host) -> list[Rewrite]:
     """Take Ebbing out of a host's files, unless they lead to another home."""
     planned = [] if other_home(home, host) else plan_removal(home, host)
-    for rewrite in planned:
-        path = rewrite.edit.path
+    for rewrite in reversed(planned):
+        path, receipt = rewrite.edit.path, _read_receipt(home, rewrite.edit.path)
         if rewrite.after is None:
             path.unlink()
             with suppress(OSError):
-                host.folder.rmdir()  # only if set-up's files were all that it held
+                for folder in path.parents[: receipt.folders_made if receipt else 0]:
+                    folder.rmdir()  # only if set-up's files were all that it held
         else:
             write_atomically(path, rewrite.after)
         _receipt_path(home, path).unlink(missing_ok=True)
@@ -149,7 +174,8 @@ def _receipt_path(home: Home, path: Path) -> Path:
 
 def _write_receipt(home: Home, path: Path, receipt: _Receipt) -> None:
     original = None if receipt.original is None else base64.b64encode(receipt.original).decode()
-    sealed = Key.of(home).seal(_PURPOSE, json.dumps([original, receipt.written]).encode())
+    plain = json.dumps([original, receipt.written, receipt.folders_made])
+    sealed = Key.of(home).seal(_PURPOSE, plain.encode())
     private_folder(home.receipts)
     write_atomically(_receipt_path(home, path), sealed)
 
@@ -159,6 +185,6 @@ def _read_receipt(home: Home, path: Path) -> _Receipt | None:
     with suppress(OSError, EbbingError):
         sealed = _receipt_path(home, path).read_bytes()
         if home.key.exists() and (plain := Key.of(home).unseal(_PURPOSE, sealed)):
-            original, written = json.loads(plain)
-            return _Receipt(None if original is None else base64.b64decode(original), written)
+            original, *rest = json.loads(plain)
+            return _Receipt(None if original is None else base64.b64decode(original), *rest)
     return None

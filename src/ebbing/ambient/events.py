@@ -3,7 +3,7 @@
 import json
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from ebbing.ambient import packs
@@ -71,16 +71,13 @@ class Listener:
         if event.moment in ("reply", "end"):
             self.look_again(notice)
             self.capture(notice)
-            return ""
+            return notice.host.quiet_reply
         self.look_again(notice, first=0)
+        self._hold(notice)
         if event.after_compaction:
             usage.note_compacted(user, event.conversation)
-        if event.moment == "start":
-            pack = packs.for_start(context, event.conversation)
-        else:
-            self._hold(notice)
-            pack = packs.for_prompt(context, event.text, event.conversation, notice.at)
-        return pack and notice.host.injection(event, pack)
+        pack = _pack(context, notice)
+        return notice.host.injection(event, pack) if pack else notice.host.quiet_reply
 
     def replay(self, notice: Notice) -> None:
         """Capture an event that nobody waits for any more."""
@@ -94,15 +91,19 @@ class Listener:
     def capture(self, notice: Notice) -> None:
         """Store what was said: from the transcript, or from payloads if the host keeps none."""
         context, event = self._context(notice), notice.event
-        if event.transcript and event.transcript.exists():
+        has_transcript, added = event.transcript and event.transcript.exists(), 0
+        if event.turns is not None:
+            turns = [replace(turn, at=notice.at) for turn in event.turns]
+        else:
+            turns = [] if has_transcript else list(map(_turn, self._spoken_in_payloads(notice)))
+        if turns:
+            added += len(capture(context, turns, host=notice.host.name).new)
+        if event.transcript and has_transcript:
             with self._lock:
                 self._held.pop(event.conversation, None)
-            added = capture_transcript(context, notice.host, event.transcript).added
-        else:
-            turns = [_turn(each) for each in self._spoken_in_payloads(notice)]
-            added = len(capture(context, turns, host=notice.host.name).new) if turns else 0
+            added += capture_transcript(context, notice.host, event.transcript).added
         if added:
-            self._engine.usage.note("capture")
+            self._engine.usage.note(f"capture:{notice.host.name}")
 
     def look_again(self, notice: Notice, first: float | None = None) -> None:
         """Have `due` return this notice again soon."""
@@ -148,6 +149,16 @@ class Listener:
             folder=notice.event.folder, agent=name, source=name, overrides=notice.overrides
         )
         return self._engine.context(caller)
+
+
+def _pack(context: Context, notice: Notice) -> str:
+    event, opens = notice.event, notice.host.opens
+    if opens == "never" or event.moment == "start":
+        return packs.for_start(context, event.conversation) if opens == "at start" else ""
+    if opens == "at start":
+        return packs.for_prompt(context, event.text, event.conversation, notice.at)
+    is_kept = opens == "with first prompt"
+    return packs.with_opening(context, event.text, event.conversation, notice.at, is_kept=is_kept)
 
 
 def _turn(notice: Notice) -> Turn:

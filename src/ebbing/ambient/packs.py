@@ -10,11 +10,14 @@ from ebbing.engine.consent import Consent
 from ebbing.engine.context import Context
 from ebbing.insight import curiosity
 from ebbing.kinds import directives, state
-from ebbing.recall.opening import start_pack
+from ebbing.recall.opening import start_sections
 from ebbing.recall.packs import prompt_pack
 from ebbing.recall.quoting import Pack, fill
 from ebbing.text.frame import remove_packs
 from ebbing.text.tokens import count_tokens
+
+_START_TOKENS = 2_000
+_OPENED = "opened"  # among what a conversation was served, once it has had its start pack
 
 
 def for_prompt(context: Context, prompt: str, conversation: str | None, now: datetime) -> str:
@@ -27,17 +30,45 @@ def for_prompt(context: Context, prompt: str, conversation: str | None, now: dat
 
 def for_start(context: Context, conversation: str) -> str:
     """Return the pack that opens a conversation, or "" if there is nothing to say."""
+    context.note("session_started", conversation=conversation)
+    return _opening(context, conversation, _START_TOKENS)
+
+
+def with_opening(
+    context: Context, prompt: str, conversation: str, now: datetime, *, is_kept: bool
+) -> str:
+    """Return a prompt's pack behind the start pack: once if the host keeps packs, else each time."""
+    usage, user = context.engine.usage, context.caller.user
+    is_open = _OPENED in usage.held(user, conversation).served
+    if not is_open:
+        context.note("session_started", conversation=conversation)
+    if not is_kept:
+        usage.note_dropped(user, conversation)
+    fitting = for_prompt(context, prompt, conversation, now)
+    if (is_open and is_kept) or Consent.of(context).refusal(conversation):
+        return fitting
+    usage.note_served(user, conversation, [_OPENED])
+    tokens = max(_START_TOKENS * 3 // 4 - count_tokens(fitting), 0)  # one limit holds for both
+    return "\n".join(filter(None, (_opening(context, conversation, tokens), fitting)))
+
+
+def _opening(context: Context, conversation: str, tokens: int) -> str:
     if Consent.of(context).refusal(conversation):
         return ""
     now, orders = clock.now(), directives.in_force(context)
     if context.settings.start_packs:
         working = state.record_for(context, conversation)[0]
-        pack = start_pack(context, conversation, now, orders, working, _unasked(context))
+        sections = start_sections(context, conversation, now, working, _unasked(context))
+        pack = fill(sections, now, tokens=tokens, directives=orders, dated=_is_dated(context))
     else:
         pack = fill([], now, tokens=0, directives=orders)
     context.engine.usage.note_began(context.caller.user, conversation)
-    context.note("session_started", conversation=conversation)
     return pack.text and _serve(context, "start", conversation, pack)
+
+
+def _is_dated(context: Context) -> bool:
+    with context.read_indexed() as (_, snapshot):
+        return snapshot.profile.scene_construction_scaffold
 
 
 def _unasked(context: Context) -> list[Question]:

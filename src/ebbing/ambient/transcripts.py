@@ -1,7 +1,8 @@
-"""Capturing a host's transcript, from where the last reading stopped."""
+"""Capturing a transcript, from where the last reading stopped."""
 
 import hashlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import groupby, islice
@@ -14,7 +15,7 @@ from ebbing.core.errors import InputError
 from ebbing.core.records import Turn
 from ebbing.core.tally import Tally
 from ebbing.engine.context import Context
-from ebbing.sources.hosts.base import Host, Reading
+from ebbing.sources.histories import History, Transcript
 from ebbing.sources.jsonl import read_lines
 from ebbing.store import cursors
 
@@ -24,20 +25,20 @@ _FINGERPRINT_BYTES = 1024
 
 @dataclass(frozen=True, slots=True)
 class _Spoken:
-    """A turn, where it was said, and where its line ends."""
+    """A turn, where it was said and, in a file that is read by lines, where to go on after it."""
 
     turn: Turn
     folder: str | None
-    conversation: str | None
-    end: int
+    cursor: dict[str, Any] | None = None
 
 
 def capture_transcript(
     context: Context,
-    host: Host,
+    history: History,
     path: Path,
     *,
     importing: bool = False,
+    since: datetime | None = None,
     advance: Callable[[int], None] = lambda _offset: None,
 ) -> Tally:
     """Store the turns that a transcript has gained. Reading one again does no harm.
@@ -45,57 +46,65 @@ def capture_transcript(
     An import keeps a cursor of its own, which stops at the first excluded turn: the user may
     include that project later, and then wants its past.
     """
-    context = context.calling_as(agent=host.name, source=host.name, trust="user")
+    context = context.calling_as(agent=history.name, source=history.name, trust="user")
     database = context.engine.database
     source = ("import" if importing else "hook", context.caller.user, str(path))
-    tally, is_stuck = Tally(), False
-    spoken = _read(host, path, cursors.load(database, *source), tally)
+    tally, is_stuck, cursor, stamp = Tally(), False, cursors.load(database, *source), _stamp(path)
+    if cursor.get("stamp") == stamp:
+        return tally
+    whole = history.read_whole(Transcript(path))
+    found = _by_lines(history, path, cursor, tally) if whole is None else (_Spoken(*s) for s in whole)
+    spoken = _dated(found, path, since)
     while batch := list(islice(spoken, _BATCH)):
         for folder, group in groupby(batch, lambda each: each.folder):
             place = context.calling_as(folder=folder or context.caller.folder)
-            captured = capture(
-                place, [each.turn for each in group], host=host.name, imported=importing
-            )
+            turns = [each.turn for each in group]
+            captured = capture(place, turns, host=history.name, imported=importing)
             states = [record.state for record in captured.records]
             tally.added += len(captured.new)
             tally.known += states.count("stored") - len(captured.new)
             tally.withheld += len(states) - states.count("stored")
             is_stuck |= importing and "excluded" in states
-        if not is_stuck:
-            cursors.save(database, _cursor(path, batch[-1]), *source)
-        advance(batch[-1].end)
+        if last := batch[-1].cursor:
+            if not is_stuck:
+                last["fingerprint"] = _fingerprint(path, last["offset"])
+                cursors.save(database, last, *source)
+            advance(last["offset"])
+    if whole is not None and not is_stuck:
+        cursors.save(database, {"stamp": stamp}, *source)
     return tally
 
 
-def _read(host: Host, path: Path, cursor: dict[str, Any], tally: Tally) -> Iterator[_Spoken]:
+def _stamp(path: Path) -> list[int]:
+    """What changes when a file does, or a database's write-ahead log."""
+    found = (each.stat() for each in (path, Path(f"{path}-wal")) if each.exists())
+    return [number for each in found for number in (each.st_size, each.st_mtime_ns * bool(each.st_size))]
+
+
+def _by_lines(history: History, path: Path, cursor: dict[str, Any], tally: Tally) -> Iterator[_Spoken]:
+    reading, offset = history.begin(path), 0
     # A file that was rewritten, not appended to, is read from its start.
-    if not cursor or _fingerprint(path, cursor["offset"]) != cursor["fingerprint"]:
-        cursor = {"offset": 0}
-    reading = Reading(conversation=cursor.get("conversation"), folder=cursor.get("folder"))
-    at: datetime | None = None
-    for entry, end in read_lines(path, cursor["offset"]):
+    if "offset" in cursor and _fingerprint(path, cursor["offset"]) == cursor["fingerprint"]:
+        offset = cursor["offset"]
+        reading.conversation, reading.folder = cursor["conversation"], cursor["folder"]
+    for entry, end in read_lines(path, offset):
         if entry is None:
             tally.unreadable += 1
-        elif turn := host.read_turn(entry, reading):
-            at = _time_of(turn) or at or datetime.fromtimestamp(path.stat().st_mtime).astimezone()
-            yield _Spoken(replace(turn, at=at), reading.folder, reading.conversation, end)
+        elif turn := history.read_turn(entry, reading):
+            # It stops at a turn, so later tool calls are read again with the turn they lead to.
+            own = {"offset": end, "folder": reading.folder, "conversation": reading.conversation}
+            yield _Spoken(turn, reading.folder, own)
 
 
-def _time_of(turn: Turn) -> datetime | None:
-    try:
-        return clock.instant(turn.at or "", "timestamp")
-    except InputError:
-        return None
-
-
-def _cursor(path: Path, last: _Spoken) -> dict[str, Any]:
-    # It stops at a turn, so tool calls after it are read again with the turn that they lead to.
-    return {
-        "offset": last.end,
-        "fingerprint": _fingerprint(path, last.end),
-        "folder": last.folder,
-        "conversation": last.conversation,
-    }
+def _dated(found: Iterator[_Spoken], path: Path, since: datetime | None) -> Iterator[_Spoken]:
+    """A turn without a time has that of the one before, or else the file's."""
+    at: datetime | None = None
+    for each in found:
+        with suppress(InputError):
+            at = clock.instant(each.turn.at or "", "timestamp")
+        at = at or datetime.fromtimestamp(path.stat().st_mtime).astimezone()
+        if since is None or at >= since:
+            yield replace(each, turn=replace(each.turn, at=at))
 
 
 def _fingerprint(path: Path, offset: int) -> str | None:

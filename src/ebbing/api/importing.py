@@ -1,8 +1,8 @@
-"""Importing files, each known by its content: a host's transcript, or an export."""
+"""Importing files, each known by its content: a transcript, a chat archive or an export."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
 from ebbing.ambient.transcripts import capture_transcript
@@ -10,11 +10,16 @@ from ebbing.core.errors import InputError
 from ebbing.core.tally import Tally
 from ebbing.engine.context import Context
 from ebbing.history.load import is_export, load_export
+from ebbing.sources.exports import EXPORTS
+from ebbing.sources.histories import History, Transcript
 from ebbing.sources.hosts import HOSTS
-from ebbing.sources.jsonl import read_lines
 
 Progress = Callable[[int, int], None]  # bytes done, and in all
-_LINES_TO_TELL = 50
+# Claude Desktop's files are Claude Code's in another place, so it is asked first.
+_HISTORIES: tuple[History, ...] = (*EXPORTS, *reversed(HOSTS.values()))
+_USUAL_NAME = re.compile(
+    r"(?i).*\.jsonl|(?:conversations|session-).*\.json|state\.db|opencode.*\.db|openclaw.*\.sqlite"
+)
 
 
 def past_transcripts() -> list[Path]:
@@ -23,7 +28,7 @@ def past_transcripts() -> list[Path]:
 
 
 def import_files(context: Context, paths: Sequence[Path], progress: Progress) -> Tally:
-    """Import files, and the JSON Lines files within folders. One that fails stops no other."""
+    """Import files, and the transcripts within folders. One that fails stops no other."""
     files = list(dict.fromkeys(_files(paths)))
     sizes = [path.stat().st_size if path.is_file() else 0 for path in files]
     tally, done, total = Tally(), 0, sum(sizes)
@@ -47,23 +52,29 @@ def _advance(progress: Progress, done: int, total: int, offset: int) -> None:
 def _files(paths: Sequence[Path]) -> Iterable[Path]:
     for given in paths:
         path = given.expanduser().absolute()
-        found = sorted(path.rglob("*.jsonl")) if path.is_dir() else [path]
+        found = sorted(filter(_may_hold_turns, path.rglob("*"))) if path.is_dir() else [path]
         if not found:
-            raise InputError(f"{path} holds no .jsonl files. Name a transcript or an export.")
+            raise InputError(f"{path} holds no transcripts. For documents, run `ebbing ingest`.")
         yield from found
 
 
+def _may_hold_turns(path: Path) -> bool:
+    return bool(_USUAL_NAME.fullmatch(path.name)) and path.is_file()
+
+
 def _import_file(context: Context, path: Path, advance: Callable[[int], None]) -> Tally:
-    lines = list(islice(read_lines(path), _LINES_TO_TELL))
-    for entry in (line.entry for line in lines if line.entry):
-        if is_export(entry):
-            return load_export(context, path, advance)
-        for host in HOSTS.values():
-            if host.recognises(entry):
-                return capture_transcript(context, host, path, importing=True, advance=advance)
-    if not lines:
+    # Merely opening the store's own files would drop SQLite's locks on them.
+    if path.resolve().parent == context.engine.home.path and ".db" in path.name:
+        raise InputError(f"{path} is this very store. Name a transcript or an export.")
+    file = Transcript(path)
+    if not file.start:
         return Tally()
-    hosts = ", ".join(host.title for host in HOSTS.values())
+    for history in _HISTORIES:
+        if history.recognises(file):
+            return capture_transcript(context, history, path, importing=True, advance=advance)
+    if file.has_entry(is_export):
+        return load_export(context, path, advance)
     raise InputError(
-        f"{path} is not a transcript or an export. Give JSON Lines from {hosts} or `ebbing export`."
+        f"{path} is not a transcript or an export that Ebbing knows. "
+        "For a document, run `ebbing ingest`."
     )

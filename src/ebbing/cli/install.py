@@ -1,5 +1,7 @@
 """Commands that try Ebbing out, put it in and take it away."""
 
+import json
+import shlex
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
@@ -8,8 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ebbing.cli.display import paragraph
+from ebbing.cli.options import text_option
 from ebbing.cli.shell import Shell
-from ebbing.cli.terminal import fail, say, short_path
+from ebbing.cli.terminal import fail, json_text, say, short_path
 from ebbing.client import Daemon
 from ebbing.core import problems, settings
 from ebbing.core.errors import InputError, ModelError
@@ -24,7 +27,7 @@ if TYPE_CHECKING:
 
 Hosts = Annotated[
     list[str] | None,
-    typer.Argument(metavar="HOST", help=f"{' or '.join(HOSTS)}; by default, all that are found."),
+    typer.Argument(metavar="HOST", help=f"{', '.join(HOSTS)}. By default, all that are found."),
 ]
 Plans = dict[Host, list["Rewrite"]]
 
@@ -58,15 +61,24 @@ def setup(
     shell: Shell,
     hosts: Hosts = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the changes.")] = False,
+    snippet: Annotated[bool, typer.Option("--snippet", help="Print settings for any MCP client.")] = False,
+    guide: Annotated[bool, typer.Option("--guide", help="Print text for a system prompt.")] = False,
+    plugin: Annotated[Path | None, text_option("Write a Claude Code plugin there.", "FOLDER")] = None,
 ) -> None:
     """Connect your assistants to Ebbing. It shows what it will change, and asks."""
     from ebbing.admin import wiring
     from ebbing.mcp.tools import HARMLESS
 
+    if snippet or guide or plugin:
+        _by_hand(shell, snippet=snippet, guide=guide, plugin=plugin)
+        return
     chosen = [host_named(name) for name in hosts or []]
     chosen = chosen or [host for host in HOSTS.values() if host.is_installed()]
     if not chosen:
-        raise InputError(f"No assistant was found. Name one: `ebbing setup {'|'.join(HOSTS)}`.")
+        raise InputError(
+            f"No assistant was found. Name one of {', '.join(HOSTS)}; "
+            "for any other MCP client, run `ebbing setup --snippet`."
+        )
     plans, failures = _each(chosen, lambda host: wiring.plan_setup(shell.home, host, HARMLESS))
     if not shell.as_json:
         _show_plans(plans)
@@ -81,6 +93,30 @@ def setup(
         result, lambda _: None if dry_run or not plans else _show_next_steps(shell.home, plans)
     )
     raise typer.Exit(max(map(fail, failures), default=0))
+
+
+def _by_hand(shell: Shell, *, snippet: bool, guide: bool, plugin: Path | None) -> None:
+    from ebbing.admin.wiring import write_plugin
+    from ebbing.mcp.guide import GUIDE
+
+    if snippet + guide + bool(plugin) > 1:
+        raise InputError("Give only one of --snippet, --guide and --plugin.")
+    if snippet:
+        print(json.dumps(_snippet(shell.home), indent=2, ensure_ascii=False))
+    elif plugin is None:
+        shell.answer({"guide": GUIDE}, lambda _: print(GUIDE))
+    else:
+        _prepare(shell.home)
+        write_plugin(shell.home, plugin := plugin.expanduser().absolute())
+        steps = f"claude plugin marketplace add {shlex.quote(str(plugin))}\nclaude plugin install ebbing@ebbing"
+        shell.answer({"plugin": plugin}, lambda _: say(f"The plugin is written. Now run:\n{steps}"))
+
+
+def _snippet(home: Home) -> dict[str, object]:
+    from ebbing.admin.wiring import wiring_for
+
+    program, *arguments = wiring_for(home, None).server
+    return {"mcpServers": {"ebbing": {"command": program, "args": arguments}}}
 
 
 def _each(hosts: list[Host], act: Callable[[Host], list["Rewrite"]]) -> tuple[Plans, list[str]]:
@@ -135,6 +171,8 @@ def _show_next_steps(home: Home, plans: Plans) -> None:
         say((obstacle, "yellow"))
     if any(host.transcripts() for host in plans):
         say("Run `ebbing import` to bring in your past conversations.")
+    say("\nAny other MCP client takes this, and `ebbing setup --guide` for its system prompt:")
+    say((json_text(_snippet(home)), "dim"))
 
 
 def uninstall(
@@ -168,8 +206,10 @@ def _show_removed(home: Home, plans: Plans, purged: bool) -> None:
         paths = ", ".join(short_path(rewrite.edit.path) for rewrite in plan)
         if other := other_home(home, host):
             say((host.title, "bold"), f" stays wired to another home, {short_path(other)}.")
-        else:
-            say((host.title, "bold"), f": removed from {paths}." if plan else " was not wired.")
+        elif plan:
+            say((host.title, "bold"), f": removed from {paths}.")
+    if not any(plans.values()):
+        say("No assistant was wired to this home.")
     if purged:
         say(f"All memory in {short_path(home.path)} is destroyed.")
     elif home.store.exists():

@@ -11,6 +11,7 @@ from ebbing.cli.terminal import Styled, fail, json_text, say, table
 from ebbing.client import Daemon
 from ebbing.core import problems, settings
 from ebbing.core.errors import DaemonError
+from ebbing.sources.hosts import HOSTS
 from ebbing.text.ages import counted
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ def _status(found: "Status") -> None:
     if found.to_review:
         waits = f"{counted(found.to_review, 'question')} for you; run `ebbing review`"
         rows.append(("Review", (waits, "yellow")))
-    rows += [(host.title, _host(host)) for host in found.hosts]
+    rows += [(host.title, _host(host)) for host in found.hosts if host.installed or host.wired]
     missing = ("not downloaded, so recall goes by words alone; run `ebbing setup`", "yellow")
     if not found.error:
         rows.append(("Model", found.model if found.model_ready else missing))
@@ -68,11 +69,11 @@ def _capture(found: "Status") -> Styled:
 
 def _host(host: "HostStatus") -> Styled:
     if not host.wired:
-        cure = f"not wired to this home; run `ebbing setup {host.name}`"
-        return (cure, "yellow") if host.installed else ("not found", "dim")
-    if host.last_hook is None:
+        return f"not wired to this home; run `ebbing setup {host.name}`", "yellow"
+    stored = f"last turn stored {ago(host.last_capture)}" if host.last_capture else "no turn stored yet"
+    if host.has_hooks and host.last_hook is None and not host.last_capture:
         return "wired, but no hook has fired yet; start a new conversation", "yellow"
-    return f"wired; last heard from {ago(host.last_hook)}"
+    return f"wired; {stored}" + (f"; last heard from {ago(host.last_hook)}" if host.last_hook else "")
 
 
 def _daemon_line(running: Json | None) -> str:
@@ -108,7 +109,9 @@ def mcp(
     """Serve the MCP tools on stdin and stdout. Hosts run this."""
     from ebbing.mcp.server import serve
 
-    serve(shell.connect(agent=agent, source="mcp", trust="agent"))
+    host = HOSTS.get(agent or "")
+    elsewhere = {"folder": folder} if host and (folder := host.workspace()) else {}
+    serve(shell.connect(agent=agent, source="mcp", trust="agent", **elsewhere), host)
 
 
 def list_(shell: Shell) -> None:

@@ -47,6 +47,7 @@ class Settings:
     facts_max_count: int = _setting(0, "Most facts in a listing, the latest first. 0: all.")
     facts_max_value_length: int = _setting(0, "Shorten longer values in a listing. 0: none.")
     mirror_folder: str = _setting("", "Keep patterns and skills here too, as plain files.")
+    sweep_every: float = _setting(60.0, "Seconds between sweeps of hosts' transcripts. 0: never.")
     sleep_after: float = _setting(300.0, "Idle seconds until the daemon begins to sleep. 0: never.")
     fade_after: float = _setting(180.0, "Unused days until an idle remark fades. 0: never.")
     llm: str = _setting("", "An OpenAI-compatible URL, or claude, codex or gemini. Empty: none.")

@@ -1,7 +1,7 @@
 """Bringing an export back in, with its ids, times, projects, links and marks."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
 from itertools import islice
@@ -68,7 +68,7 @@ class _Line(BaseModel):
     marks: dict[str, int | float | str | None] = {}
 
 
-def is_export(entry: dict[str, Any]) -> bool:
+def is_export(entry: Mapping[str, Any]) -> bool:
     """Tell whether a line comes from `export`."""
     return "ebbing" in entry and "text" in entry
 

@@ -15,8 +15,8 @@ from ebbing.client import Client
 from ebbing.core import problems
 from ebbing.core.errors import InputError
 from ebbing.core.version import VERSION
+from ebbing.mcp.guide import Offer
 from ebbing.mcp.tool import Tool
-from ebbing.mcp.tools import INSTRUCTIONS, TOOLS
 
 _REPLAYED = "ebbing-replayed-greeting"  # a request id
 
@@ -41,25 +41,25 @@ class _Wire:
 
 
 def run_session(
-    client: Client, reader: TextIO, writer: TextIO, handshake: list[dict[str, Any]], line: str
+    client: Client, offer: Offer, reader: TextIO, writer: TextIO, handshake: list[dict[str, Any]], line: str
 ) -> None:
     """Carry on a session whose handshake was answered, from a line that was not."""
     wire = cast(IO[str], _Wire(reader, writer, handshake, line))
-    anyio.run(_serve, client, anyio.AsyncFile(wire))
+    anyio.run(_serve, client, offer, anyio.AsyncFile(wire))
 
 
-async def _serve(client: Client, wire: anyio.AsyncFile[str]) -> None:
+async def _serve(client: Client, offer: Offer, wire: anyio.AsyncFile[str]) -> None:
     async def list_tools(_context: Any, _params: Any) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[types.Tool(**tool.listing) for tool in TOOLS])
+        return types.ListToolsResult(tools=[types.Tool(**tool.listing) for tool in offer.tools])
 
     async def call_tool(_context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
-        call = partial(_call, client, params.name, params.arguments or {})
+        call = partial(_call, client, offer, params.name, params.arguments or {})
         return await anyio.to_thread.run_sync(call, abandon_on_cancel=True)
 
     server: Server[Any] = Server(
         "ebbing",
         version=VERSION,
-        instructions=INSTRUCTIONS,
+        instructions=offer.instructions,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
@@ -67,11 +67,11 @@ async def _serve(client: Client, wire: anyio.AsyncFile[str]) -> None:
         await server.run(reader, writer, server.create_initialization_options())
 
 
-def _call(client: Client, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
+def _call(client: Client, offer: Offer, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
     # Some models send null for each optional argument that they don't mean to use.
     arguments = {key: value for key, value in arguments.items() if value is not None}
     try:
-        text, failed = _checked(name, arguments).run(client, **arguments), False
+        text, failed = _checked(offer, name, arguments).run(client, **arguments), False
     except Exception as error:  # the model gets one line, and the server lives on
         text, failed = problems.describe(error), True
     return types.CallToolResult(
@@ -79,8 +79,8 @@ def _call(client: Client, name: str, arguments: dict[str, Any]) -> types.CallToo
     )
 
 
-def _checked(name: str, arguments: dict[str, Any]) -> Tool:
-    tools = {tool.name: tool for tool in TOOLS}
+def _checked(offer: Offer, name: str, arguments: dict[str, Any]) -> Tool:
+    tools = {tool.name: tool for tool in offer.tools}
     if name not in tools:
         raise InputError(f"There is no tool `{name}`. Use one of: {', '.join(tools)}.")
     tool = tools[name]

@@ -1,4 +1,4 @@
-"""The pack that opens a conversation: standing orders, pins, and where the work here stopped."""
+"""The pack that opens a conversation: working state, pins, and where the work here stopped."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -15,26 +15,25 @@ from ebbing.recall import scope as scopes
 from ebbing.recall.association import Task
 from ebbing.recall.listing import newest_first
 from ebbing.recall.packs import not_to_inject
-from ebbing.recall.quoting import Pack, Section, fill
+from ebbing.recall.quoting import Section
 from ebbing.recall.scope import Scope
 from ebbing.store.snapshot import Snapshot
 from ebbing.store.standing import NONE
 from ebbing.store.vocabulary import PIN
 
-_TOKENS, _ITEMS = 2_000, 40
+_ITEMS = 40
 _FEWEST_TERMS, _FEWEST_LATER = 3, 8
 _REQUESTS_TRIED = 20
 
 
-def start_pack(
+def start_sections(
     context: Context,
     conversation: str,
     now: datetime,
-    directives: Sequence[Record],
     state: Record | None,
     questions: Sequence[Question],
-) -> Pack:
-    """Return orders, working state and pins; then what is due or new, and where work stopped."""
+) -> list[Section]:
+    """Return working state and pins; then what is due or new, and where work stopped."""
     held = context.engine.usage.held(context.caller.user, conversation)
     with context.read_indexed() as (connection, snapshot):
 
@@ -51,7 +50,7 @@ def start_pack(
         milestone = np.zeros(len(snapshot), np.bool_)
         milestone[summaries[np.argsort(snapshot.at[summaries], kind="stable")[-1:]]] = True
         others = reminders.by_others(context, snapshot, seen, held.began, turns=True)
-        sections = [
+        return [
             Section([state] if state and state.id not in held.served else [], 1, "working state"),
             Section(newest(pinned, _ITEMS), _ITEMS, "pinned"),
             *reminders.sections(connection, snapshot, wanted, others, now),
@@ -60,13 +59,6 @@ def start_pack(
             Section(newest(last, 3)[::-1], 3, "where the last conversation stopped"),
             *briefing.for_start(connection, snapshot, wanted, questions),
         ]
-    return fill(
-        sections,
-        now,
-        tokens=_TOKENS,
-        directives=directives,
-        dated=snapshot.profile.scene_construction_scaffold,
-    )
 
 
 def _last_exchange(snapshot: Snapshot, seen: Mask, conversation: str) -> list[int]:

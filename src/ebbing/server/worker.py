@@ -18,6 +18,7 @@ from ebbing.engine.context import Context, Engine
 from ebbing.intake.writer import fill_in_vectors
 from ebbing.kinds import mirror
 from ebbing.server.idling import Idling
+from ebbing.server.sweeping import Sweeper
 
 _TICK, _RETRY, _UPKEEP = 0.5, 30.0, 5.0  # seconds
 _DOWNLOAD_RETRY = 600.0
@@ -29,6 +30,7 @@ _OWN_SETTINGS = (
     "large_model",
     "model_cache",
     "sleep_after",
+    "sweep_every",
     "mirror_folder",
     "fade_after",
     *(name for name in settings.FIELDS if name.startswith("llm")),
@@ -39,7 +41,7 @@ class Worker:
     """Two threads: one captures, the other sees to the model, so a download delays no turn."""
 
     def __init__(self, engine: Engine, on_orphaned: Callable[[], None]) -> None:
-        self.listener, self.idling = Listener(engine), Idling()
+        self.listener, self.idling, self._sweeper = Listener(engine), Idling(), Sweeper()
         self._engine, self._home, self._on_orphaned = engine, engine.home, on_orphaned
         inherited = settings.environment_overrides()
         own = map(settings.variable, _OWN_SETTINGS)
@@ -153,6 +155,8 @@ class Worker:
                 mirror.sync(context)
                 self.idling.tick(context)
                 wait = 0.0 if fill_in_vectors(context) else _UPKEEP
+            with self.attempt("sweep"):
+                self._sweeper.tick(self._context())
             release_free_memory()
 
     def _context(self) -> Context:

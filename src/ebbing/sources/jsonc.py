@@ -1,4 +1,4 @@
-"""Editing JSON, with or without comments, so that every byte that is not ours stays put."""
+"""Editing JSON, with comments or as JSON5, so that every byte that is not ours stays put."""
 
 import json
 import re
@@ -9,6 +9,7 @@ Keys = tuple[str | int, ...]
 
 _SPACE = re.compile(r"(?:[\s\ufeff]+|//[^\r\n]*|/\*.*?\*/)*", re.DOTALL)
 _DECODER = json.JSONDecoder()
+_BARE_KEY, _SINGLE_QUOTED = re.compile(r"[^\W\d][\w$]*|\$[\w$]*"), re.compile(r"'((?:[^'\\\n]|\\.)*)'")
 
 
 @dataclass(slots=True)
@@ -135,7 +136,7 @@ class Document:
         node = _Node(start, opens=position)
         closer = {"{": "}", "[": "]"}.get(self.text[position : position + 1])
         if closer is None:
-            node.value, node.end = _DECODER.raw_decode(self.text, position)
+            node.value, node.end = self._scalar(position)
             return node
         position = self._skip(position + 1)
         while not self.text.startswith(closer, position):
@@ -151,8 +152,14 @@ class Document:
         node.value, node.end = values if closer == "}" else list(values.values()), position + 1
         return node
 
+    def _scalar(self, position: int) -> tuple[Any, int]:
+        if quoted := _SINGLE_QUOTED.match(self.text, position):
+            return re.sub(r"\\(['\\])", r"\1", quoted[1]), quoted.end()
+        return _DECODER.raw_decode(self.text, position)
+
     def _key(self, position: int) -> tuple[str | int, int]:
-        key, end = _DECODER.raw_decode(self.text, position)
+        bare = _BARE_KEY.match(self.text, position)
+        key, end = (bare[0], bare.end()) if bare else self._scalar(position)
         colon = self._skip(end)
         if not isinstance(key, str) or not self.text.startswith(":", colon):
             raise json.JSONDecodeError("Expecting a key and ':'", self.text, position)

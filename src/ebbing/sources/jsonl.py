@@ -31,7 +31,7 @@ def read_lines(path: Path, offset: int = 0) -> Iterator[Line]:
                 line = decode(raw)[0] if codec == "utf-8" else raw.decode(codec, "replace")
                 for text in line.split("\r"):
                     if text := text.strip("\ufeff\x00\x1a \t\n"):
-                        yield Line(_parse(text), offset)
+                        yield Line(parse(text), offset)
     except OSError as error:
         raise InputError(
             f"Can't read {path}: {error.strerror}. Check the path and its permissions."
@@ -43,7 +43,8 @@ def _wide_lines(file: BinaryIO, codec: str) -> Iterator[bytes]:
         yield f"{line}\n".encode(codec)
 
 
-def _parse(text: str) -> dict[str, Any] | None:
+def parse(text: str) -> dict[str, Any] | None:
+    """Return the JSON object that a text is, if it is one."""
     try:
         entry = json.loads(text, strict=False)
     except (ValueError, RecursionError):
@@ -62,6 +63,12 @@ def string(entry: object, *keys: str) -> str | None:
     """Like `dig`, for a string that is not empty."""
     found = dig(entry, *keys)
     return found if isinstance(found, str) and found else None
+
+
+def first_string(entry: object, *keys: str) -> str | None:
+    """Like `dig`, for the first string in a list."""
+    found = dig(entry, *keys)
+    return next((s for s in found if isinstance(s, str)), None) if isinstance(found, list) else None
 
 
 def objects(entry: object, *keys: str) -> list[dict[str, Any]]:

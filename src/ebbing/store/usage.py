@@ -91,6 +91,10 @@ class Usage:
             [(user, conversation, record, _now()) for record in ids],
         )
 
+    def note_dropped(self, user: str, conversation: str) -> None:
+        """Note that a conversation's context no longer holds any pack."""
+        self.write("DELETE FROM served WHERE user = ? AND conversation = ?", [(user, conversation)])
+
     def note_pack(self, user: str, pack: ServedPack) -> None:
         """Enter a pack in the ledger; one without items counts as a silence."""
         items = json.dumps([[item.id, item.span, item.why] for item in pack.items])

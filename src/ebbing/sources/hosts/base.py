@@ -1,13 +1,17 @@
 """What Ebbing needs to know of a host: its events, its transcripts and its settings files."""
 
+import os
+import shlex
 import shutil
+import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from ebbing.core.records import Turn
+from ebbing.sources.histories import Entry, History
 
 Moment = Literal["start", "prompt", "reply", "end"]
 
@@ -23,30 +27,21 @@ class Event:
     text: str = ""  # the prompt or the reply
     key: str | None = None  # the same for a prompt and its reply
     after_compaction: bool = False
-
-
-@dataclass(slots=True)
-class Reading:
-    """What a transcript's earlier lines say about its later ones."""
-
-    conversation: str | None = None
-    folder: str | None = None
-    tools: list[str] = field(default_factory=list)  # called since the last turn
-    ignored: bool = False
-
-    def take_tools(self) -> tuple[str, ...]:
-        """Hand the pending tool calls to a turn."""
-        tools, self.tools = tuple(self.tools), []
-        return tools
+    turns: Sequence[Turn] | None = None  # if given, these are captured and `text` never is
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Wiring:
-    """How a host is to call Ebbing."""
+    """How a host is to call Ebbing: each as a program and its arguments."""
 
-    hook: str  # a shell command
-    server: Sequence[str]  # the MCP server's program and arguments
+    hook: Sequence[str]
+    server: Sequence[str]
     approved_tools: Sequence[str]
+
+    @property
+    def shell_hook(self) -> str:
+        """Python exits 2 when its script is gone, which would block the prompt; hence `|| true`."""
+        return f"{shlex.join(self.hook)} 2>/dev/null || true"
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,13 +51,19 @@ class Edit:
     path: Path
     adds: str
     rewrite: Callable[[str], str]
+    is_ours: bool = False  # the whole file, which goes with `uninstall`
 
 
-class Host(ABC):
+class Host(History, ABC):
     """One assistant. It knows its own formats and nothing about the store."""
 
-    name: str
-    title: str
+    has_hooks = True
+    # When it takes the start pack: at a start; with the first prompt; with every prompt, as it
+    # keeps no pack beyond its turn; or never, and then no other pack either.
+    opens: Literal["at start", "with first prompt", "with every prompt", "never"] = "at start"
+    is_swept = False  # its hooks bring no turns, so the daemon looks at its transcripts
+    asks_before_tools = True  # if not, it is not given `forget`
+    quiet_reply = ""
 
     @property
     @abstractmethod
@@ -73,34 +74,40 @@ class Host(ABC):
         """Tell whether this user has the host."""
         return self.folder.is_dir() or shutil.which(self.name) is not None
 
-    @abstractmethod
-    def read_event(self, payload: Mapping[str, Any]) -> Event | None:
+    def read_event(self, payload: Entry) -> Event | None:
         """Parse a hook's payload. None if it is nothing that Ebbing should act on."""
+        return None
 
-    @abstractmethod
     def injection(self, event: Event, pack: str) -> str:
         """Return what a hook prints to put a pack into the model's context."""
+        return pack
 
-    @abstractmethod
-    def transcripts(self) -> list[Path]:
-        """Return the host's past transcripts."""
-
-    @abstractmethod
-    def recognises(self, entry: Mapping[str, Any]) -> bool:
-        """Tell whether a line can only come from one of this host's transcripts."""
-
-    @abstractmethod
-    def read_turn(self, entry: Mapping[str, Any], reading: Reading) -> Turn | None:
-        """Take in one line of a transcript, and return what was said in it, if anything."""
+    def workspace(self) -> str | None:
+        """Return the folder that it works in, if it starts its MCP servers in another."""
+        return None
 
     @abstractmethod
     def edits(self, wiring: Wiring | None) -> list[Edit]:
         """Return the edits that wire Ebbing in or, given None, take it out."""
 
-    @abstractmethod
     def obstacle(self) -> str | None:
         """Say what in the host's own settings keeps its hooks from running, if anything."""
+        return None
 
     @abstractmethod
-    def hook_command(self) -> str | None:
-        """Return the command of Ebbing's prompt hook, if the host has one."""
+    def wired_command(self) -> str | None:
+        """Return the command of Ebbing's hook in its settings; without hooks, of its server."""
+
+
+def movable(variable: str, usual: str) -> Path:
+    """Return a folder that a variable may have moved."""
+    return Path(os.environ.get(variable) or usual).expanduser().absolute()
+
+
+def app_data() -> Path:
+    """Return where desktop programs keep their settings."""
+    if sys.platform == "darwin":
+        return Path.home() / "Library/Application Support"
+    if sys.platform == "win32":
+        return movable("APPDATA", "~/AppData/Roaming")
+    return movable("XDG_CONFIG_HOME", "~/.config")

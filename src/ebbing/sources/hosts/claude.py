@@ -2,15 +2,14 @@
 
 import os
 import re
-from collections.abc import Mapping
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from ebbing.core.records import Turn
-from ebbing.sources.hosts import hooks
-from ebbing.sources.hosts.base import Edit, Event, Host, Reading, Wiring
+from ebbing.core.version import VERSION
+from ebbing.sources.histories import Entry, Reading, Transcript
+from ebbing.sources.hosts import hooks, settings
+from ebbing.sources.hosts.base import Edit, Event, Host, Wiring, movable
 from ebbing.sources.jsonc import Document
 from ebbing.sources.jsonl import objects, string
 
@@ -42,9 +41,9 @@ class ClaudeCode(Host):
 
     @property
     def folder(self) -> Path:
-        return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute()
+        return movable("CLAUDE_CONFIG_DIR", "~/.claude")
 
-    def read_event(self, payload: Mapping[str, Any]) -> Event | None:
+    def read_event(self, payload: Entry) -> Event | None:
         # Cursor runs Claude Code's hooks too, with payloads and transcripts of its own.
         event = None if "cursor_version" in payload else hooks.read_event(payload, "prompt_id")
         return None if event and event.text.startswith("<task-notification>") else event
@@ -55,59 +54,83 @@ class ClaudeCode(Host):
     def transcripts(self) -> list[Path]:
         return sorted(self.folder.glob("projects/*/*.jsonl"))
 
-    def recognises(self, entry: Mapping[str, Any]) -> bool:
-        return "type" in entry and ("sessionId" in entry or "leafUuid" in entry)
+    def recognises(self, file: Transcript) -> bool:
+        return file.has_entry(is_entry)
 
-    def read_turn(self, entry: Mapping[str, Any], reading: Reading) -> Turn | None:
-        role, key = string(entry, "type"), string(entry, "uuid")
-        if role not in ("user", "assistant") or key is None or _is_unspoken(entry):
-            return None
-        reading.folder = string(entry, "cwd") or reading.folder
-        blocks = objects(entry, "message", "content")
-        reading.tools += [
-            name
-            for block in blocks
-            if block.get("type") in ("tool_use", "server_tool_use")
-            and (name := string(block, "name"))
-        ]
-        texts = [string(block, "text") for block in blocks if block.get("type") == "text"]
-        spoken = [
-            words
-            for text in texts or [string(entry, "message", "content") or ""]
-            if (words := _typed(text or "") if role == "user" else text) and words.strip()
-        ]
-        if not spoken:
-            return None
-        return Turn(
-            "\n\n".join(spoken),
-            role=role,
-            conversation=string(entry, "sessionId"),
-            key=key,
-            at=string(entry, "timestamp"),
-            tools=reading.take_tools(),
-        )
+    def read_turn(self, entry: Entry, reading: Reading) -> Turn | None:
+        return read_turn(entry, reading)
 
     def edits(self, wiring: Wiring | None) -> list[Edit]:
         state_folder = self.folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
         approved = ", ".join(wiring.approved_tools if wiring else ())
         return [
-            Edit(
+            settings.edit(
                 self.folder / "settings.json",
                 f"{len(hooks.MOMENTS)} hooks, and approval of Ebbing's tools {approved}",
-                partial(_rewrite_settings, wiring),
+                hooks.wired(wiring),
+                partial(_approve, wiring),
             ),
-            Edit(state_folder / ".claude.json", "the MCP server", partial(_rewrite_state, wiring)),
+            settings.edit(
+                state_folder / ".claude.json", "the MCP server", settings.server(wiring, type="stdio")
+            ),
         ]
 
     def obstacle(self) -> str | None:
         path = self.folder / "settings.json"
-        with suppress(OSError, ValueError):
-            if hooks.read_settings(path).get("disableAllHooks"):
-                return f"{self.title} runs no hooks. Remove `disableAllHooks` from {path}."
+        if settings.value(path, "disableAllHooks"):
+            return f"{self.title} runs no hooks. Remove `disableAllHooks` from {path}."
         return None
 
-    def hook_command(self) -> str | None:
-        return hooks.wired_command(self.folder / "settings.json")
+    def wired_command(self) -> str | None:
+        return settings.hook_in(settings.value(self.folder / "settings.json", "hooks"))
+
+
+def plugin(folder: Path, wiring: Wiring) -> list[Edit]:
+    """Return the files of a marketplace whose one plugin has the same hooks and server."""
+    about = {"name": "ebbing", "description": "One private, local memory for every AI assistant."}
+    market = {"name": "ebbing", "owner": {"name": "Ebbing"}, "plugins": [about | {"source": "./"}]}
+    return [
+        settings.own_file(folder / ".claude-plugin/marketplace.json", "a marketplace", market),
+        settings.own_file(folder / ".claude-plugin/plugin.json", "its plugin", about | {"version": VERSION}),
+        settings.edit(folder / "hooks/hooks.json", "the hooks", hooks.wired(wiring)),
+        settings.edit(folder / ".mcp.json", "the MCP server", settings.server(wiring)),
+    ]
+
+
+def is_entry(entry: Entry) -> bool:
+    """Tell whether a line can only come from a transcript in Claude Code's format."""
+    return "type" in entry and ("sessionId" in entry or "leafUuid" in entry)
+
+
+def read_turn(entry: Entry, reading: Reading) -> Turn | None:
+    """Read one line of such a transcript."""
+    role, key = string(entry, "type"), string(entry, "uuid")
+    if role not in ("user", "assistant") or key is None or _is_unspoken(entry):
+        return None
+    reading.folder = string(entry, "cwd") or reading.folder
+    blocks = objects(entry, "message", "content")
+    reading.tools += [
+        name
+        for block in blocks
+        if block.get("type") in ("tool_use", "server_tool_use")
+        and (name := string(block, "name"))
+    ]
+    texts = [string(block, "text") for block in blocks if block.get("type") == "text"]
+    spoken = [
+        words
+        for text in texts or [string(entry, "message", "content") or ""]
+        if (words := _typed(text or "") if role == "user" else text) and words.strip()
+    ]
+    if not spoken:
+        return None
+    return Turn(
+        "\n\n".join(spoken),
+        role=role,
+        conversation=string(entry, "sessionId"),
+        key=key,
+        at=string(entry, "timestamp"),
+        tools=reading.take_tools(),
+    )
 
 
 def _typed(text: str) -> str:
@@ -117,7 +140,7 @@ def _typed(text: str) -> str:
     return "" if text.startswith(_NOTICES) else text
 
 
-def _is_unspoken(entry: Mapping[str, Any]) -> bool:
+def _is_unspoken(entry: Entry) -> bool:
     return (
         any(entry.get(flag) for flag in _UNSPOKEN_FLAGS)
         or entry.get("promptSource") == "system"
@@ -125,29 +148,16 @@ def _is_unspoken(entry: Mapping[str, Any]) -> bool:
     )
 
 
-def _rewrite_settings(wiring: Wiring | None, text: str) -> str:
-    settings, keys = Document(text), ("permissions", "allow")
-    hooks.wire(settings, wiring.hook if wiring else None)
-    allowed = settings.get(*keys)
+def _approve(wiring: Wiring | None, document: Document) -> None:
+    keys = ("permissions", "allow")
+    allowed = document.get(*keys)
     allowed = allowed if isinstance(allowed, list) else []
     if wiring:
         for tool in wiring.approved_tools:
             if _TOOL_PREFIX + tool not in allowed:
-                settings.append(keys, _TOOL_PREFIX + tool)
+                document.append(keys, _TOOL_PREFIX + tool)
     else:
         for number, rule in reversed(list(enumerate(allowed))):
             # Set-up never approves `forget`, so that rule is the user's own.
             if str(rule).startswith(_TOOL_PREFIX) and rule != _TOOL_PREFIX + "forget":
-                settings.remove((*keys, number))
-    return settings.text
-
-
-def _rewrite_state(wiring: Wiring | None, text: str) -> str:
-    state, keys = Document(text), ("mcpServers", "ebbing")
-    if wiring:
-        program, *arguments = wiring.server
-        for name, value in {"type": "stdio", "command": program, "args": arguments}.items():
-            state.set((*keys, name), value)
-    else:
-        state.remove(keys)
-    return state.text
+                document.remove((*keys, number))

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Mapping, MutableMapping
+from collections.abc import MutableMapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from ebbing.core.records import Turn
-from ebbing.sources.hosts import hooks
-from ebbing.sources.hosts.base import Edit, Event, Host, Reading, Wiring
-from ebbing.sources.jsonc import Document
+from ebbing.sources.histories import Entry, Reading, Transcript
+from ebbing.sources.hosts import hooks, settings
+from ebbing.sources.hosts.base import Edit, Event, Host, Wiring
 from ebbing.sources.jsonl import dig, objects, string
 
 _ROLES = {"UserMessage": "user", "AgentMessage": "assistant"}
@@ -35,7 +35,7 @@ class Codex(Host):
         moved = os.environ.get("CODEX_HOME")
         return Path(moved).expanduser().resolve() if moved else Path.home() / ".codex"
 
-    def read_event(self, payload: Mapping[str, Any]) -> Event | None:
+    def read_event(self, payload: Entry) -> Event | None:
         return hooks.read_event(payload, "turn_id")
 
     def injection(self, event: Event, pack: str) -> str:
@@ -44,10 +44,11 @@ class Codex(Host):
     def transcripts(self) -> list[Path]:
         return sorted(self.folder.glob("*sessions/**/rollout-*.jsonl"))  # archived ones too
 
-    def recognises(self, entry: Mapping[str, Any]) -> bool:
-        return "payload" in entry and entry.get("type") in ("session_meta", "event_msg")
+    def recognises(self, file: Transcript) -> bool:
+        kinds = ("session_meta", "event_msg")
+        return file.has_entry(lambda entry: "payload" in entry and entry.get("type") in kinds)
 
-    def read_turn(self, entry: Mapping[str, Any], reading: Reading) -> Turn | None:
+    def read_turn(self, entry: Entry, reading: Reading) -> Turn | None:
         kind, payload = entry.get("type"), entry.get("payload")
         if kind == "session_meta":
             reading.conversation = string(payload, "id")
@@ -77,7 +78,7 @@ class Codex(Host):
         hooks_file = self.folder / "hooks.json"
         approved = ", ".join(wiring.approved_tools if wiring else ())
         return [
-            Edit(hooks_file, f"{len(hooks.MOMENTS)} hooks", partial(_rewrite_hooks, wiring)),
+            settings.edit(hooks_file, f"{len(hooks.MOMENTS)} hooks", hooks.wired(wiring)),
             Edit(
                 self.folder / "config.toml",
                 f"the MCP server, trust in those hooks, and approval of Ebbing's tools {approved}",
@@ -92,11 +93,11 @@ class Codex(Host):
                 return f"{self.title} runs no hooks. Remove `hooks = false` from {path}."
         return None
 
-    def hook_command(self) -> str | None:
-        return hooks.wired_command(self.folder / "hooks.json")
+    def wired_command(self) -> str | None:
+        return settings.hook_in(settings.value(self.folder / "hooks.json"))
 
 
-def _said(entry: Mapping[str, Any]) -> Turn | None:
+def _said(entry: Entry) -> Turn | None:
     """Read an event as speech. A file has one of two forms, and the older has no ids."""
     payload = entry.get("payload")
     kind = string(payload, "type") or ""
@@ -108,12 +109,6 @@ def _said(entry: Mapping[str, Any]) -> Turn | None:
         texts = [string(payload, "message")]
     text = "\n\n".join(filter(None, texts))
     return Turn(text, role=role, key=key) if role and key and text.strip() else None
-
-
-def _rewrite_hooks(wiring: Wiring | None, text: str) -> str:
-    settings = Document(text)
-    hooks.wire(settings, wiring.hook if wiring else None)
-    return settings.text
 
 
 def _rewrite_config(wiring: Wiring | None, hooks_file: Path, text: str) -> str:
@@ -140,33 +135,33 @@ def _rewrite_config(wiring: Wiring | None, hooks_file: Path, text: str) -> str:
 
 def _update_trust(config: _Table, wiring: Wiring | None, hooks_file: Path) -> None:
     """Codex skips a hook unless its hash is filed under the hook's place in `hooks.json`."""
-    settings = hooks.read_settings(hooks_file)
-    before = {event: hooks.handlers(settings, event) for event in hooks.MOMENTS}
-    hooks.wire(settings, wiring.hook if wiring else None)
+    document = settings.read(hooks_file)
+    before = {event: hooks.handlers(document, event) for event in hooks.MOMENTS}
+    hooks.wired(wiring)(document)
     for event, old in before.items():
         name = re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()
-        new = hooks.handlers(settings, event)
+        new = hooks.handlers(document, event)
         keys = {
             place: ("hooks", "state", f"{hooks_file}:{name}:{place[0]}:{place[1]}")
             for place in old | new
         }
         for place, entry in old.items():
-            if hooks.is_ours(entry) and not hooks.is_ours(new.get(place, {})):
+            if settings.is_ours(entry) and not settings.is_ours(new.get(place, {})):
                 _drop(config, keys[place])
         # Other tools' hooks move up when ours go, and must keep the trust that the user gave them.
         others = (
-            [p for p, entry in side.items() if not hooks.is_ours(entry)] for side in (old, new)
+            [p for p, entry in side.items() if not settings.is_ours(entry)] for side in (old, new)
         )
         for was, place in zip(*others, strict=True):
             if was != place and (state := dig(config, *keys[was])):
                 _put(config, keys[place], **state)
                 _drop(config, keys[was])
         for place, entry in new.items():
-            if hooks.is_ours(entry):
+            if settings.is_ours(entry):
                 _put(config, keys[place], trusted_hash=_trusted_hash(name, entry))
 
 
-def _trusted_hash(event: str, entry: Mapping[str, Any]) -> str:
+def _trusted_hash(event: str, entry: Entry) -> str:
     hashed = {"event_name": event, "hooks": [{"async": False, **entry}]}
     compact = json.dumps(hashed, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     return f"sha256:{hashlib.sha256(compact.encode()).hexdigest()}"

@@ -1,0 +1,31 @@
+"""Claude.ai's export."""
+
+from collections.abc import Iterator
+
+from ebbing.core.records import Turn
+from ebbing.sources.exports import archive
+from ebbing.sources.histories import History, Said, Transcript, text_of
+from ebbing.sources.jsonl import objects, string
+
+_ROLES = {"human": "user", "assistant": "assistant"}
+
+
+class ClaudeAI(History):
+    """What was said, without thinking, tools and attachments."""
+
+    name = "claude.ai"
+    title = "Claude.ai"
+
+    def recognises(self, file: Transcript) -> bool:
+        return archive.has_field(file, "chat_messages")
+
+    def read_whole(self, file: Transcript) -> Iterator[Said]:
+        for chat in archive.conversations(file.path):
+            own = string(chat, "uuid")
+            for number, message in enumerate(objects(chat, "chat_messages")):
+                role = _ROLES.get(string(message, "sender") or "")
+                text = text_of(message.get("content") or message.get("text"))
+                at = string(message, "created_at") or string(chat, "created_at")
+                if role and text:
+                    key = f"{own}:{string(message, 'uuid') or number}"
+                    yield Said(Turn(text, role=role, conversation=own, key=key, at=at))

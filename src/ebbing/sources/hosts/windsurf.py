@@ -1,0 +1,73 @@
+"""Windsurf."""
+
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from ebbing.core.records import Turn
+from ebbing.sources import histories
+from ebbing.sources.histories import Entry, Said, Transcript, keyed_by_wording
+from ebbing.sources.hosts import hooks, settings
+from ebbing.sources.hosts.base import Edit, Event, Host, Wiring, app_data
+from ebbing.sources.jsonl import string
+
+_MOMENTS: hooks.Moments = {
+    "pre_user_prompt": "prompt",
+    "post_cascade_response_with_transcript": "reply",
+}
+_SPEECH = {"user_input": ("user", "user_response"), "planner_response": ("assistant", "response")}
+
+
+class Windsurf(Host):
+    """Hooks that only capture, as it takes no text from one, and the MCP server."""
+
+    name = "windsurf"
+    title = "Windsurf"
+    opens = "never"
+
+    @property
+    def folder(self) -> Path:
+        return Path.home() / ".codeium/windsurf"
+
+    def read_event(self, payload: Entry) -> Event | None:
+        moment = _MOMENTS.get(string(payload, "agent_action_name") or "")
+        if moment is None or (own := string(payload, "trajectory_id")) is None:
+            return None
+        prompt, path = (string(payload, "tool_info", k) for k in ("user_prompt", "transcript_path"))
+        return Event(
+            moment=moment,
+            conversation=own,
+            folder=os.fsdecode(bytes.fromhex(string(payload, "cwd_in_hex") or "")) or None,
+            transcript=Path(path) if path else None,
+            turns=[keyed_by_wording(Turn(prompt, conversation=own), 0)] if prompt else [],
+        )
+
+    def transcripts(self) -> list[Path]:
+        return sorted(Path.home().glob(".windsurf/transcripts/*.jsonl"))
+
+    def recognises(self, file: Transcript) -> bool:
+        return file.has_entry(lambda entry: any(entry.get("type") == k in entry for k in _SPEECH))
+
+    def read_whole(self, file: Transcript) -> Iterator[Said]:
+        return histories.all_keyed_by_wording(
+            Said(Turn(text, role=role, conversation=file.path.stem))
+            for entry in file.entries()
+            for kind, (role, field) in _SPEECH.items()
+            if (text := string(entry, kind, field))
+        )
+
+    def edits(self, wiring: Wiring | None) -> list[Edit]:
+        entry = wiring and {"command": wiring.shell_hook, "show_output": False}
+        steps = (settings.listed(("hooks", event), entry) for event in _MOMENTS)
+        renamed = (app_data() if sys.platform == "win32" else Path.home() / ".config") / "devin"
+        return [
+            settings.edit(self.folder / "hooks.json", "2 hooks", *steps),
+            *(
+                settings.edit(each / "mcp_config.json", "the MCP server", settings.server(wiring))
+                for each in (self.folder, *[renamed] * renamed.is_dir())
+            ),
+        ]
+
+    def wired_command(self) -> str | None:
+        return settings.hook_in(settings.value(self.folder / "hooks.json"))
