@@ -26,7 +26,8 @@ from ebbing.client import Daemon
 from ebbing.core.home import Home
 from ebbing.core.settings import Settings
 from ebbing.encoders import files, runtime
-from ebbing.encoders.embedder import Embedder, get_embedder
+from ebbing.encoders.embedder import DEFAULT, Embedder, get_embedder
+from ebbing.encoders.local import Local
 
 _CUE = "Which port does the staging server listen on?"
 _BARE = [sys.executable, "-I", "-S"]
@@ -47,7 +48,8 @@ def full_precision() -> Embedder:
     repository, revision = model.name, model.revision
     for name in (model.graph, model.tokenizer):
         runtime.download(repository, revision, name, files.cache_folder(settings), again=False)
-    return Embedder(model, files.model_folder(model, settings))
+    folder = files.model_folder(model, settings)
+    return Embedder(DEFAULT, Local(DEFAULT, folder / model.tokenizer, folder / model.graph))
 
 
 def milliseconds(action: Callable[[Any], object], arguments: Iterable[Any]) -> np.ndarray:

@@ -145,7 +145,8 @@ class Client:
         in_force = settings.load(self.home, self.caller.overrides)
         Key.of(self.home)
         with suppress(ModelError):
-            files.fetch(files.EMBEDDING_MODEL, self.home, in_force)
+            if not self.home.other_model.exists():
+                files.fetch(files.EMBEDDING_MODEL, self.home, in_force)
         if judge_too:
             from ebbing.encoders import adapted, entailment
 

@@ -1,10 +1,11 @@
 """Whether memory is working and, if not, why. It answers even when the store can't be opened."""
 
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ebbing.admin.wiring import wired_paths
 from ebbing.ambient import spool
@@ -19,6 +20,12 @@ from ebbing.encoders import files
 from ebbing.sources.hosts import HOSTS
 from ebbing.sources.hosts.base import Host
 from ebbing.text.ages import counted
+
+if TYPE_CHECKING:
+    from ebbing.api.memory import Verbs
+    from ebbing.engine.context import Context
+
+_SAMPLED, _FEWEST_FOREIGN = 200, 3  # records
 
 
 @dataclass(slots=True)
@@ -55,6 +62,7 @@ class Status:
     hosts: list[HostStatus] = field(default_factory=list)
     spooled: int = 0
     set_aside: int = 0
+    hints: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     error: str | None = None
 
@@ -90,6 +98,7 @@ def _read_store(client: Client, status: Status) -> None:
     status.records, status.awaiting_vectors = stats.records, stats.awaiting_vectors
     status.project, status.pauses = project.name if project else None, memory.pauses.current()
     status.capturing_here = Consent.of(engine.context(client.caller)).refusal(None) is None
+    _read_model(memory, engine.context(client.caller), status)
     status.last_sleep = latest.get("sleep")
     start, end = quiet_window(engine.context(client.caller))
     status.quiet_window = f"{start:%H:%M} to {end:%H:%M}"
@@ -99,6 +108,36 @@ def _read_store(client: Client, status: Status) -> None:
         host.last_hook = latest.get(f"hook:{host.name}")
         host.last_capture = latest.get(f"capture:{host.name}")
     status.last_capture = max(filter(None, (h.last_capture for h in status.hosts)), default=None)
+
+
+def _read_model(memory: "Verbs", context: "Context", status: Status) -> None:
+    from ebbing.encoders import local, remote
+    from ebbing.store.records import latest_texts
+    from ebbing.text.languages import language_of
+
+    own, moving = context.engine.generation(), memory.models.status()
+    status.model = own.model
+    status.model_ready = remote.is_url(own.model) or local.is_on_disk(own, context.settings)
+    if moving.moving_to:
+        left = counted(moving.parts_left, "passage")
+        status.hints.append(
+            f"The move to {moving.moving_to} has {left} to go. `ebbing reembed` finishes it."
+        )
+    elif own.model == files.EMBEDDING_MODEL.name:
+        with context.read() as (connection, _):
+            said = Counter(
+                map(language_of, latest_texts(connection, context.caller.user, _SAMPLED))
+            )
+        others = [
+            code
+            for code, count in said.most_common(3)
+            if code != "en" and 8 * count >= said.total()
+        ]
+        if said.total() - said["en"] >= max(_FEWEST_FOREIGN, said.total() / 4):
+            status.hints.append(
+                "Much of what is stored is not in English. "
+                f"`ebbing lang add {' '.join(others or list(said.keys() - {'en'})[:1])}` finds it by meaning."
+            )
 
 
 def _host_status(host: Host, home: Home, found: list[str]) -> HostStatus:

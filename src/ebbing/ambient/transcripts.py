@@ -53,7 +53,9 @@ def capture_transcript(
     if cursor.get("stamp") == stamp:
         return tally
     whole = history.read_whole(Transcript(path))
-    found = _by_lines(history, path, cursor, tally) if whole is None else (_Spoken(*s) for s in whole)
+    found = (
+        _by_lines(history, path, cursor, tally) if whole is None else (_Spoken(*s) for s in whole)
+    )
     spoken = _dated(found, path, since)
     while batch := list(islice(spoken, _BATCH)):
         for folder, group in groupby(batch, lambda each: each.folder):
@@ -78,10 +80,14 @@ def capture_transcript(
 def _stamp(path: Path) -> list[int]:
     """What changes when a file does, or a database's write-ahead log."""
     found = (each.stat() for each in (path, Path(f"{path}-wal")) if each.exists())
-    return [number for each in found for number in (each.st_size, each.st_mtime_ns * bool(each.st_size))]
+    return [
+        number for each in found for number in (each.st_size, each.st_mtime_ns * bool(each.st_size))
+    ]
 
 
-def _by_lines(history: History, path: Path, cursor: dict[str, Any], tally: Tally) -> Iterator[_Spoken]:
+def _by_lines(
+    history: History, path: Path, cursor: dict[str, Any], tally: Tally
+) -> Iterator[_Spoken]:
     reading, offset = history.begin(path), 0
     # A file that was rewritten, not appended to, is read from its start.
     if "offset" in cursor and _fingerprint(path, cursor["offset"]) == cursor["fingerprint"]:

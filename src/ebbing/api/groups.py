@@ -5,6 +5,7 @@ from typing import Generic, Self, TypeVar, overload
 from ebbing.api.history import History, Review
 from ebbing.api.kinds import Experiences, Facts, Patterns, Skills
 from ebbing.api.learning import Graph, Profile, Topics
+from ebbing.api.models import Models
 from ebbing.api.operation import Operations
 from ebbing.api.packs import Packs
 from ebbing.api.pauses import Pauses
@@ -46,3 +47,4 @@ class Groups(Operations):
     graph = Group(Graph)
     topics = Group(Topics)
     profile = Group(Profile)
+    models = Group(Models)

@@ -11,7 +11,7 @@ from ebbing.core import clock
 from ebbing.core.errors import InputError, ModelError
 from ebbing.core.ingestion import FileLeft, FileRead, Ingested
 from ebbing.core.system import file_lock
-from ebbing.encoders.media import senses_for
+from ebbing.encoders import media
 from ebbing.engine.context import Context
 from ebbing.engine.identity import enter_project
 from ebbing.intake.documents import Shelf
@@ -80,6 +80,7 @@ class _Run:
     def __init__(self, context: Context, progress: Progress) -> None:
         self._context, self._progress, self.report = context, progress, Ingested()
         self._shelf = Shelf.of(context, enter_project(context))
+        self._media = media.Media(context.engine.home, context.settings)
         self._cues: dict[str, str] = {}
 
     def survey(self, root: Path) -> list[Path]:
@@ -89,14 +90,18 @@ class _Run:
         stored, report = self._shelf.files(_name(root)), self.report
         found = list(folders.walk(root)) if os.path.lexists(root) else []
         if not (found or stored or root.is_dir()):
-            report.failed.append(FileLeft(path=_name(root), reason="It is not there. Check the path."))
+            report.failed.append(
+                FileLeft(path=_name(root), reason="It is not there. Check the path.")
+            )
         for each in (each for each in found if each.reason):
             left = FileLeft(path=_name(each.path), reason=each.reason or "")
             (report.failed if each.is_fault else report.skipped).append(left)
         files = [each.path for each in found if not each.reason]
         unknown = [each.path for each in found if each.is_fault]
         for file in sorted(set(stored) - set(map(_name, files))):
-            if not any(map(Path(file).is_relative_to, unknown)) and not self._load(file).get("gone"):
+            if not any(map(Path(file).is_relative_to, unknown)) and not self._load(file).get(
+                "gone"
+            ):
                 self._shelf.set_faded(file, faded=True)
                 self._save(file, {"gone": True})
                 report.gone.append(file)
@@ -136,7 +141,9 @@ class _Run:
         report = self.report
         report.added, report.retired = report.added + added, report.retired + retired
         if added or retired:
-            report.read.append(FileRead(path=file, passages=len(found), added=added, retired=retired))
+            report.read.append(
+                FileRead(path=file, passages=len(found), added=added, retired=retired)
+            )
         elif found:
             report.unchanged += 1
         else:
@@ -155,9 +162,11 @@ class _Run:
                 read[number] = replace(each, found=found)
 
     def _senses(self) -> Senses:
-        if senses := senses_for(self._context.engine.home, self._context.settings):
-            return senses
-        raise NotReadError("Pictures and sound need the `media` extra: see docs/files.md.")
+        if not media.is_installed():
+            raise NotReadError(
+                "Pictures and sound need Ebbing's `media` extra. Install it with that."
+            )
+        return self._media
 
     def _source(self, file: str) -> tuple[str, ...]:
         caller = self._context.caller

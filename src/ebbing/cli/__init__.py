@@ -14,6 +14,7 @@ from ebbing.cli import (
     install,
     kinds,
     learning,
+    models,
     running,
     steering,
     transfer,
@@ -54,7 +55,9 @@ add_commands(app, injection.packs, injection.mute)
 add_commands(app, control.forget, control.pause, control.resume)
 app.add_typer(control.project, name="project")
 add_commands(app, files.ingest, files.watch, transfer.import_, transfer.export)
-add_commands(app, running.stats, running.mcp, install.uninstall)
+app.add_typer(models.lang, name="lang")
+app.add_typer(models.models, name="models")
+add_commands(app, models.reembed, running.stats, running.mcp, install.uninstall)
 app.add_typer(running.config, name="config")
 app.add_typer(running.daemon, name="daemon")
 

@@ -118,7 +118,11 @@ def _happened(effect: Json) -> None:
     if effect["what"] == "added":
         display.brief(record)
     else:
-        say((record["id"][:SHORT], "cyan"), (f"  {effect['what']}  ", "yellow"), display.gist(record))
+        say(
+            (record["id"][:SHORT], "cyan"),
+            (f"  {effect['what']}  ", "yellow"),
+            display.gist(record),
+        )
     say()
 
 

@@ -82,7 +82,11 @@ def _report(report: Ingested) -> None:
 def _line(file: FileRead) -> list[str | tuple[str, str]]:
     counts = f"  {file.added:,} added" + f", {file.retired:,} retired" * bool(file.retired)
     tested = {True: (", found by recall", "green"), False: (", missed by recall", "yellow")}
-    return [short_path(file.path), (counts, "dim"), "" if file.found is None else tested[file.found]]
+    return [
+        short_path(file.path),
+        (counts, "dim"),
+        "" if file.found is None else tested[file.found],
+    ]
 
 
 def _some(paths: Sequence[str]) -> str:

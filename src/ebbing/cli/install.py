@@ -61,9 +61,13 @@ def setup(
     shell: Shell,
     hosts: Hosts = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the changes.")] = False,
-    snippet: Annotated[bool, typer.Option("--snippet", help="Print settings for any MCP client.")] = False,
+    snippet: Annotated[
+        bool, typer.Option("--snippet", help="Print settings for any MCP client.")
+    ] = False,
     guide: Annotated[bool, typer.Option("--guide", help="Print text for a system prompt.")] = False,
-    plugin: Annotated[Path | None, text_option("Write a Claude Code plugin there.", "FOLDER")] = None,
+    plugin: Annotated[
+        Path | None, text_option("Write a Claude Code plugin there.", "FOLDER")
+    ] = None,
 ) -> None:
     """Connect your assistants to Ebbing. It shows what it will change, and asks."""
     from ebbing.admin import wiring
@@ -213,4 +217,6 @@ def _show_removed(home: Home, plans: Plans, purged: bool) -> None:
     if purged:
         say(f"All memory in {short_path(home.path)} is destroyed.")
     elif home.store.exists():
-        say(f"Your memory stays in {short_path(home.path)}. `ebbing uninstall --purge` destroys it.")
+        say(
+            f"Your memory stays in {short_path(home.path)}. `ebbing uninstall --purge` destroys it."
+        )

@@ -53,6 +53,7 @@ def _status(found: "Status") -> None:
     rows.append(("Daemon", _daemon_line(found.daemon)))
     if found.spooled:
         rows.append(("Spool", (f"{counted(found.spooled, 'event')} waiting", "yellow")))
+    rows += [(("Hint", "yellow"), hint) for hint in found.hints]
     rows += [(("Problem", "red"), problem) for problem in found.problems if problem != found.error]
     table(rows)
 
@@ -70,10 +71,14 @@ def _capture(found: "Status") -> Styled:
 def _host(host: "HostStatus") -> Styled:
     if not host.wired:
         return f"not wired to this home; run `ebbing setup {host.name}`", "yellow"
-    stored = f"last turn stored {ago(host.last_capture)}" if host.last_capture else "no turn stored yet"
+    stored = (
+        f"last turn stored {ago(host.last_capture)}" if host.last_capture else "no turn stored yet"
+    )
     if host.has_hooks and host.last_hook is None and not host.last_capture:
         return "wired, but no hook has fired yet; start a new conversation", "yellow"
-    return f"wired; {stored}" + (f"; last heard from {ago(host.last_hook)}" if host.last_hook else "")
+    return f"wired; {stored}" + (
+        f"; last heard from {ago(host.last_hook)}" if host.last_hook else ""
+    )
 
 
 def _daemon_line(running: Json | None) -> str:

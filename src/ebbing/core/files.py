@@ -77,4 +77,6 @@ def _guess(content: bytes) -> str:
 
 def _reads_as_western(text: object) -> bool:
     """Another alphabet shows as runs of accented letters, or as signs within words."""
-    return not re.search(r"[\xc0-\xff]{4}|[a-zA-Z][\xa1-\xa9\xb3\xb9-\xbf][a-z]|[a-z]ø[ií]|ì[a-z]", str(text))
+    return not re.search(
+        r"[\xc0-\xff]{4}|[a-zA-Z][\xa1-\xa9\xb3\xb9-\xbf][a-z]|[a-z]ø[ií]|ì[a-z]", str(text)
+    )

@@ -76,6 +76,11 @@ class Home:
         return self.run / "llm"
 
     @property
+    def other_model(self) -> Path:
+        """There if the store has another embedder, so that no command fetches the default."""
+        return self.run / "other-model"
+
+    @property
     def address(self) -> Path:
         """Three lines: the daemon's socket, version and home. `hook.py` reads this too."""
         return self.run / "address"

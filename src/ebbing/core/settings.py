@@ -55,6 +55,8 @@ class Settings:
     llm_key_file: str = _setting("", "A file that holds the endpoint's API key.")
     llm_daily_calls: int = _setting(50, "Most calls to the LLM in 24 hours.")
     llm_timeout: float = _setting(120.0, "Seconds to wait for the LLM.", 0.1, 3_600)
+    embedder_key_file: str = _setting("", "A file that holds the key of an embedder at a URL.")
+    embedder_timeout: float = _setting(30.0, "Seconds to wait for such an embedder.", 0.1, 3_600)
     large_model: bool = _setting(True, "Have a 740 MB model judge changes and claims.")
     downloads: bool = _setting(True, "Download a model that is not on disk yet.")
     model_cache: str = _setting("", "Folder for models. Empty: the user's Hugging Face cache.")

@@ -18,10 +18,9 @@ import tokenizers
 from ebbing.core import problems
 from ebbing.core.arrays import Floats
 from ebbing.core.errors import ModelError
-from ebbing.core.files import write_atomically
 from ebbing.core.home import Home
 from ebbing.core.settings import Settings
-from ebbing.core.system import file_lock, release_free_memory
+from ebbing.core.system import release_free_memory
 from ebbing.encoders import files, roberta, runtime
 
 _IDLE_SECONDS = 60
@@ -66,7 +65,7 @@ def prepare(kind: type[Adapted], home: Home, settings: Settings, *, download: bo
     """Return a graph's file, after downloading and building as needed. None without a model."""
     model = kind.model
     digest = hashlib.sha256(model.revision.encode() + kind.adapter.read_bytes())
-    graph = _graphs(settings) / f"{kind.adapter.stem}-{digest.hexdigest()[:16]}.onnx"
+    name = f"{kind.adapter.stem}-{digest.hexdigest()[:16]}.onnx"
     try:
         if download:
             files.fetch(model, home, settings)
@@ -74,20 +73,13 @@ def prepare(kind: type[Adapted], home: Home, settings: Settings, *, download: bo
         return None
     if files.missing_files(model, settings):
         return None
-    if not graph.exists():
-        try:
-            graph.parent.mkdir(exist_ok=True)
-            with file_lock(graph.with_name("lock")):
-                if not graph.exists():
-                    write_atomically(graph, _build(kind, settings))
-        except Exception:  # safetensors and protobuf raise their own
-            problems.report(home, model.role, _damage(model, settings))
-            return None
-    return graph
-
-
-def _graphs(settings: Settings) -> Path:
-    return files.cache_folder(settings) / "ebbing"
+    try:
+        return files.built(
+            name, lambda: _build(kind, settings), files.model_folder(model, settings), settings
+        )
+    except ModelError as error:
+        problems.report(home, model.role, str(error))
+        return None
 
 
 def _build(kind: type[Adapted], settings: Settings) -> bytes:
@@ -111,7 +103,7 @@ def _build(kind: type[Adapted], settings: Settings) -> bytes:
 def _damage(model: files.Model, settings: Settings) -> str:
     return (
         f"{model.name} can't be made ready, so {model.without}. Free some disk space, or "
-        f"delete {_graphs(settings)} and {files.model_folder(model, settings)}."
+        f"delete {files.cache_folder(settings) / 'ebbing'} and {files.model_folder(model, settings)}."
     )
 
 

@@ -63,7 +63,7 @@ def graph(weight: "Weight", *, tags: bool) -> bytes:
         state = builder.after_attention(layer, state, mixed)
     pooled = builder.node("Gelu", builder.exact("pooler.dense", state), domain=RUNTIME)
     ranks = {"ids": 2, "distances": 1, "by_query": 2, "by_key": 2}
-    return builder.finished(ranks, [builder.exact("classifier", pooled)])
+    return builder.finished(ranks, [builder.node("Softmax", builder.exact("classifier", pooled))])
 
 
 def _distances(weight: "Weight") -> Floats:

@@ -1,12 +1,11 @@
-"""Turning text into vectors."""
+"""Turning text into vectors, with whichever model a store's generation names."""
 
 import threading
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Protocol
 
 import numpy as np
-import tokenizers
 
 from ebbing.core import problems
 from ebbing.core.arrays import Floats
@@ -15,107 +14,116 @@ from ebbing.core.generation import Generation
 from ebbing.core.home import Home
 from ebbing.core.settings import Settings
 from ebbing.core.system import release_free_memory
-from ebbing.encoders import files, runtime
+from ebbing.encoders import files, local, remote
+from ebbing.encoders.alignment import Alignment
 
-_MOST_TOKENS = 256
-_BATCH_TOKENS = 256
+_USUAL = files.EMBEDDING_MODEL
+DEFAULT = Generation(_USUAL.name, _USUAL.revision, "mean", "", "", 384)
 
 
-class Embedder:
-    """A sentence embedding model. Safe to share between threads."""
+class Encoder(Protocol):
+    """A model, here or behind a URL. Safe to share between threads."""
 
-    def __init__(self, model: files.Model, folder: Path) -> None:
-        self.generation = Generation(model.name, model.revision, "mean", "", "", 384)
-        try:
-            self._tokenizer = tokenizers.Tokenizer.from_file(
-                str(folder / model.tokenizer)
-            ).compile()
-            self._session = runtime.open_session(folder / model.graph)
-        except Exception as error:  # both libraries raise bare Exceptions from native code
-            raise ModelError(
-                f"The model in {folder} does not load, so recall goes by words alone. "
-                "Delete that folder and run `ebbing setup`."
-            ) from error
+    @property
+    def is_up(self) -> bool:
+        """False for a while after it has failed."""
 
-    def embed(self, texts: Sequence[str]) -> Floats:
-        """Return a unit vector for each text's first 256 tokens. Shape: (texts, width)."""
-        tokens = [self._tokens(text) for text in texts]
-        vectors = np.empty((len(texts), self.generation.width), np.float32)
-        batches = list(_equal_lengths(tokens))
-
-        def run(batch: list[int]) -> None:
-            ids = np.array([tokens[number] for number in batch], np.int64)
-            inputs = {
-                "input_ids": ids,
-                "attention_mask": np.ones_like(ids),
-                "token_type_ids": np.zeros_like(ids),
-            }
-            vectors[batch] = self._session.run(None, inputs)[0].mean(axis=1)
-
-        # One batch a core is faster than all cores on one batch, and leaves no thread spinning.
-        if len(batches) > 2:
-            with ThreadPoolExecutor(runtime.THREADS) as pool:
-                list(pool.map(run, batches))
-        else:
-            list(map(run, batches))
-        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-        return vectors
+    def encode(self, texts: Sequence[str], *, as_cues: bool) -> Floats:
+        """Return the model's own vectors. Shape: (texts, its width)."""
 
     def knows(self, word: str) -> bool:
         """Tell whether the model reads a word in one piece, as it does common ones."""
-        return len(self._tokens(word)) == len(self._tokens("a"))
-
-    def _tokens(self, text: str) -> Sequence[int]:
-        encoding = self._tokenizer.encode(
-            text,
-            add_special_tokens=True,
-            encode_special_tokens=True,  # a literal "[SEP]" is text like any other
-            padding=None,
-            truncation=tokenizers.Truncation(_MOST_TOKENS),
-        )
-        return list(encoding.ids)
 
 
-def _equal_lengths(tokens: Sequence[Sequence[int]]) -> Iterator[list[int]]:
-    """Yield batches of texts' numbers that need no padding."""
-    by_length: dict[int, list[int]] = {}
-    for number, ids in enumerate(tokens):
-        by_length.setdefault(len(ids), []).append(number)
-    for length, numbers in sorted(by_length.items(), reverse=True):
-        size = max(1, _BATCH_TOKENS // length)
-        yield from (numbers[start : start + size] for start in range(0, len(numbers), size))
+class Embedder:
+    """A model whose vectors behave like the default model's."""
+
+    def __init__(self, generation: Generation, encoder: Encoder) -> None:
+        self.generation, self.encoder, self.knows = generation, encoder, encoder.knows
+        self._alignment = generation.alignment and Alignment.load(generation.alignment)
+
+    def embed(self, texts: Sequence[str], *, as_cues: bool = False) -> Floats:
+        """Return a unit vector for each text's start. Only one behind a URL raises ModelError."""
+        if not texts:
+            return np.empty((0, self.generation.width), np.float32)
+        vectors = self.encoder.encode(texts, as_cues=as_cues)
+        if self._alignment:
+            return self._alignment.apply(vectors, as_cues=as_cues)
+        return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), np.float32)
 
 
-_loaded: dict[Path, Embedder] = {}
+def new_generation(name: str, served_as: str | None, home: Home, settings: Settings) -> Generation:
+    """Describe a model by its name, folder or URL, without its alignment. Raises ModelError."""
+    if remote.is_url(name):
+        return remote.describe(name, served_as, home, settings)
+    if name.rpartition("/")[2].lower() in ("default", _USUAL.name.rpartition("/")[2].lower()):
+        files.fetch(_USUAL, home, settings, insist=True)
+        return DEFAULT
+    return local.describe(name, home, settings)
+
+
+def aligned(generation: Generation, home: Home, settings: Settings) -> Generation:
+    """Return a new generation with its alignment, which takes the model some thousand sentences."""
+    if generation == DEFAULT:
+        return generation
+    encoder = _encoder(generation, home, settings, download=True)
+    assert encoder is not None
+    alignment = Alignment.fit(lambda texts, as_cues: encoder.encode(texts, as_cues=as_cues))
+    return replace(generation, width=alignment.width, alignment=alignment.dump())
+
+
+def own_width(generation: Generation) -> int:
+    """Return the width of a model's vectors before their alignment."""
+    return (
+        len(Alignment.load(generation.alignment).matrix)
+        if generation.alignment
+        else generation.width
+    )
+
+
+def _encoder(own: Generation, home: Home, settings: Settings, *, download: bool) -> Encoder | None:
+    if remote.is_url(own.model):
+        return remote.Remote(own, home, settings)
+    return local.load(own, home, settings, download=download)
+
+
+_loaded: dict[tuple[object, ...], Embedder] = {}
 _loading = threading.Lock()
 
 
-def get_embedder(home: Home, settings: Settings, *, download: bool) -> Embedder | None:
-    """Return the process's one embedder, or None if the model can't be had."""
-    model = files.EMBEDDING_MODEL
-    folder = files.model_folder(model, settings)
-    if loaded := _loaded.get(folder):
-        return loaded
-    try:
-        if download:
-            files.fetch(model, home, settings)
-    except ModelError:
-        return None
-    if files.missing_files(model, settings):
-        return None
-    with _loading:
+def get_embedder(
+    home: Home, settings: Settings, *, download: bool, generation: Generation = DEFAULT
+) -> Embedder | None:
+    """Return the process's one embedder of a generation, or None if its model can't be had."""
+    is_remote = remote.is_url(generation.model)
+    reach = (home, settings.embedder_key_file, settings.embedder_timeout) if is_remote else ()
+    key = (generation, files.cache_folder(settings), *reach)
+    if (found := _loaded.get(key)) is None:
         try:
-            if folder not in _loaded:
-                _loaded[folder] = Embedder(model, folder)
-                release_free_memory()
+            if download and not is_remote:
+                local.fetch(generation, home, settings)
+            with _loading:
+                found = _loaded.get(key) or _load(generation, home, settings)
+                if found:  # a model that a store has left goes, but not the default
+                    for other in [k for k in _loaded if DEFAULT not in (generation, k[0])]:
+                        del _loaded[other]
+                    _loaded[key] = found
         except ModelError as error:
-            problems.report(home, "model", str(error))
-            return None
-        problems.clear(home, "model")
-        return _loaded[folder]
+            if settings.downloads or not isinstance(error, files.NotOnDiskError):
+                problems.report(home, _USUAL.role, str(error))
+    return found if found and found.encoder.is_up else None
+
+
+def _load(generation: Generation, home: Home, settings: Settings) -> Embedder | None:
+    encoder = _encoder(generation, home, settings, download=False)
+    if encoder is None:
+        return None
+    problems.clear(home, _USUAL.role)
+    release_free_memory()
+    return Embedder(generation, encoder)
 
 
 def release() -> None:
-    """Let go of the model until it is next asked for."""
+    """Let go of the models until they are next asked for."""
     with _loading:
         _loaded.clear()

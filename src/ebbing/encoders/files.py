@@ -2,16 +2,18 @@
 
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from ebbing.core import problems
 from ebbing.core.errors import ModelError
 from ebbing.core.files import write_atomically
 from ebbing.core.home import Home
 from ebbing.core.settings import Settings
+from ebbing.core.system import file_lock, release_free_memory
 from ebbing.encoders import runtime
 
 # After a failed download, wait this many times as long as it took before trying again. So a
@@ -22,13 +24,13 @@ _QUICK_FAILURE = 3.0
 
 @dataclass(frozen=True, slots=True)
 class Model:
-    """A published model, pinned to a revision, with the size of each file in bytes."""
+    """A published model, pinned to a revision, with the size of each file in bytes if known."""
 
     name: str
     revision: str
     graph: str
     tokenizer: str
-    sizes: Mapping[str, int]
+    sizes: Mapping[str, int | None]
     role: str  # the topic of its problems
     without: str  # what the user loses while it is missing
     retry: str  # the command that fetches it
@@ -64,6 +66,41 @@ ARBITER_MODEL = Model(
     without="the small model alone judges changes and claims",
     retry="sleep",
 )
+PICTURE_MODEL = Model(
+    "microsoft/resnet-50",
+    "34c2154c194f829b11125337b98c8f5f9965ff19",
+    graph="model.safetensors",
+    tokenizer="",
+    sizes={"config.json": 69_556, "model.safetensors": 102_482_854},
+    role="pictures",
+    without="pictures are not read",
+    retry="models fetch",
+)
+SPEECH_MODEL = Model(
+    "openai/whisper-base",
+    "e37978b90ca9030d5170a5c07aadb050351a65bb",
+    graph="model.safetensors",
+    tokenizer="tokenizer.json",
+    sizes={
+        "tokenizer.json": 2_480_466,
+        "generation_config.json": 3_807,
+        "model.safetensors": 290_403_936,
+    },
+    role="speech",
+    without="recordings are not read",
+    retry="models fetch",
+)
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+# The other embedders that were tried. Any more is taken at its latest revision, which a store keeps.
+PINNED = {
+    MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    "sentence-transformers/all-mpnet-base-v2": "e8c3b32edf5434bc2275fc9bab85f82640a19130",
+    "intfloat/e5-small-v2": "ffb93f3bd4047442299a41ebb6fa998a38507c52",
+}
+
+
+class NotOnDiskError(ModelError):
+    """A model is missing, and downloads are off."""
 
 
 def cache_folder(settings: Settings) -> Path:
@@ -80,10 +117,31 @@ def model_folder(model: Model, settings: Settings) -> Path:
     return cache_folder(settings) / name / "snapshots" / model.revision
 
 
+def resolve(name: str, settings: Settings) -> tuple[str, str]:
+    """Return an embedder's full name on Hugging Face, and its revision."""
+    known = {each.rpartition("/")[2].lower(): each for each in PINNED} | {
+        "multilingual": MULTILINGUAL
+    }
+    name = name if "/" in name else known.get(name.lower(), f"sentence-transformers/{name}")
+    try:
+        offline = not settings.downloads
+        return name, PINNED.get(name) or runtime.latest(
+            name, cache_folder(settings), offline=offline
+        )
+    except Exception as error:  # the client raises its own, httpx's and the system's errors
+        raise ModelError(
+            f"Can't get {name} from Hugging Face. Check the name and the network, or name a folder."
+        ) from error
+
+
 def missing_files(model: Model, settings: Settings) -> list[str]:
     """Return the files that are absent or cut short."""
     folder = model_folder(model, settings)
-    return [name for name, size in model.sizes.items() if _size(folder / name) != size]
+    return [
+        name
+        for name, size in model.sizes.items()
+        if _size(folder / name) != (size or _size(folder / name) or -1)
+    ]
 
 
 def _size(path: Path) -> int | None:
@@ -100,9 +158,9 @@ def fetch(model: Model, home: Home, settings: Settings, *, insist: bool = False)
     if not missing:
         return folder
     if not settings.downloads:
-        raise ModelError(
+        raise NotOnDiskError(
             f"The model is not on disk and downloads are off, so {model.without}. "
-            "Run `ebbing config set downloads true`."
+            "Run `ebbing models fetch`, or `ebbing config set downloads true`."
         )
     failure = ModelError(
         f"Can't download {model.name}, so {model.without}. Check the network and that "
@@ -124,3 +182,28 @@ def fetch(model: Model, home: Home, settings: Settings, *, insist: bool = False)
         raise failure from error
     problems.clear(home, model.role)
     return folder
+
+
+def written(name: str, write: Callable[[Path], object], source: Path, settings: Settings) -> Path:
+    """Return a file or folder that is made once from a model's files, and kept beside them."""
+    made = cache_folder(settings) / "ebbing" / name
+    if made.exists():
+        return made
+    try:
+        made.parent.mkdir(parents=True, exist_ok=True)
+        with file_lock(made.with_name("lock")), TemporaryDirectory(dir=made.parent) as scratch:
+            if not made.exists():
+                write(Path(scratch, name))
+                Path(scratch, name).replace(made)
+    except Exception as error:  # safetensors and protobuf raise their own
+        raise ModelError(
+            f"The model in {source} can't be made ready. Free some disk space; if it was "
+            "downloaded, delete that folder and run `ebbing models fetch`."
+        ) from error
+    release_free_memory()
+    return made
+
+
+def built(name: str, build: Callable[[], bytes], source: Path, settings: Settings) -> Path:
+    """Like `written`, for a graph."""
+    return written(name, lambda path: write_atomically(path, build()), source, settings)

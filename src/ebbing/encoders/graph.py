@@ -1,4 +1,4 @@
-"""Building int8 ONNX graphs of transformer classifiers from their published weights."""
+"""Building ONNX graphs, mostly in int8, from models' published weights."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -64,15 +64,16 @@ class Builder:
         wide = self.node("Gelu", self.linear(f"{name}.intermediate.dense", state), domain=RUNTIME)
         return self.norm(f"{name}.output", self.linear(f"{name}.output.dense", wide), state)
 
-    def finished(self, ranks: Mapping[str, int], logits: Sequence[str]) -> bytes:
-        """Return the graph from whole-numbered inputs of these ranks to chances."""
-        chances = [self.node("Softmax", each) for each in logits]
+    def finished(
+        self, ranks: Mapping[str, int], results: Sequence[str], *, whole_numbers: bool = True
+    ) -> bytes:
+        """Return the graph from inputs of these ranks to some results."""
+        kind = TensorProto.INT64 if whole_numbers else TensorProto.FLOAT
         inputs = [
-            helper.make_tensor_value_info(name, TensorProto.INT64, [None] * rank)
-            for name, rank in ranks.items()
+            helper.make_tensor_value_info(name, kind, [None] * n) for name, n in ranks.items()
         ]
-        outputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in chances]
-        graph = helper.make_graph(self.nodes, "classifier", inputs, outputs, self.constants)
+        outputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in results]
+        graph = helper.make_graph(self.nodes, "model", inputs, outputs, self.constants)
         self.constants.clear()
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid(RUNTIME, 1)]
         model = helper.make_model(graph, opset_imports=opsets, ir_version=9)

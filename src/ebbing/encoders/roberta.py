@@ -39,4 +39,6 @@ def graph(weight: "Weight", *, tags: bool) -> bytes:
     pooled = builder.node("Tanh", builder.exact("classifier.dense", first))
     logits = [builder.exact("classifier.out_proj", pooled)]
     logits += [builder.exact("tags", state)] if tags else []
-    return builder.finished({"ids": 2, "positions": 2}, logits)
+    return builder.finished(
+        {"ids": 2, "positions": 2}, [builder.node("Softmax", each) for each in logits]
+    )

@@ -32,3 +32,20 @@ def download(repository: str, revision: str, name: str, cache: Path, *, again: b
     huggingface_hub.hf_hub_download(
         repository, name, revision=revision, cache_dir=cache, token=False, force_download=again
     )
+
+
+def latest(repository: str, cache: Path, *, offline: bool) -> str:
+    """Return a public model's latest revision, or else the latest that is on disk."""
+    import huggingface_hub
+
+    found = huggingface_hub.hf_hub_download(
+        repository, "config.json", cache_dir=cache, token=False, local_files_only=offline
+    )
+    return Path(found).parent.name
+
+
+def open_text_reader() -> Any:
+    """Load RapidOCR, whose models come with its package and run on onnxruntime."""
+    from rapidocr import RapidOCR
+
+    return RapidOCR(params={"Global.log_level": "critical"})

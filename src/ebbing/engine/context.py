@@ -1,7 +1,7 @@
 """The resources of an open home, and one request's view of them."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,17 +9,18 @@ from typing import Any
 from ebbing.core import problems, settings
 from ebbing.core.caller import Caller
 from ebbing.core.errors import from_os_error
+from ebbing.core.generation import Generation
 from ebbing.core.home import Home
 from ebbing.core.learning import Severity
 from ebbing.core.sealing import Key
 from ebbing.core.settings import Settings
 from ebbing.encoders import adapted
 from ebbing.encoders.causes import CauseReader
-from ebbing.encoders.embedder import Embedder, get_embedder
+from ebbing.encoders.embedder import DEFAULT, Embedder, get_embedder
 from ebbing.encoders.entailment import Arbiter, Judge, Panel
 from ebbing.engine.prompts import LastPrompts
 from ebbing.engine.slots import Slots
-from ebbing.store import timelines
+from ebbing.store import generations, timelines
 from ebbing.store.changes import Change, change
 from ebbing.store.database import Connection
 from ebbing.store.events import Events
@@ -49,6 +50,7 @@ class Engine:
         self.database.last_used = self.uses.last
         self.slots, self.prompts = Slots(), LastPrompts()
         self._indexes: dict[str, Index] = {}
+        self._in_use = generations.Stored(0, DEFAULT)
 
     def context(self, caller: Caller) -> "Context":
         """Begin a request."""
@@ -57,6 +59,17 @@ class Engine:
     def index(self, user: str) -> Index:
         """Return the user's index, which loads on first use."""
         return self._indexes.get(user) or self._indexes.setdefault(user, Index(self.database, user))
+
+    def generation(self) -> Generation:
+        """Return how the store's vectors are made now; another process may change that."""
+        with self.database.read() as connection:
+            if generations.row_in_use(connection) != self._in_use.row:
+                self._in_use = generations.find(connection) or self._in_use
+                with suppress(OSError):
+                    self.home.other_model.unlink(missing_ok=True)
+                    if self._in_use.generation != DEFAULT:
+                        self.home.other_model.touch()
+        return self._in_use.generation
 
     def close(self) -> None:
         """Close the databases and free the indexes."""
@@ -86,7 +99,10 @@ class Context:
 
     def embedder(self) -> Embedder | None:
         """Return the embedder, or None if the model can't be had."""
-        return get_embedder(self.engine.home, self.settings, download=self.engine.downloads)
+        engine, generation = self.engine, self.engine.generation()
+        return get_embedder(
+            engine.home, self.settings, download=engine.downloads, generation=generation
+        )
 
     def judge(self) -> Panel | None:
         """Return the entailment models, or None if not even the small one can be had."""

@@ -1,14 +1,11 @@
 """The eighteen roles of a record, each filled from the record itself."""
 
 import re
-import unicodedata
-from collections import Counter
 
 from ebbing.core.records import Record
 from ebbing.store.vocabulary import ACTION
 from ebbing.text.phrases import entities, phrases
 from ebbing.text.statements import is_question
-from ebbing.text.terms import is_function_word, words
 
 ROLES = (
     *("WHEN", "WHERE", "ROLE", "PROJECT", "COMMUNITY_ID", "TEMPORAL_POSITION", "ACTOR", "OBJECT"),
@@ -46,7 +43,7 @@ def own_roles(record: Record, valence: float) -> dict[str, str]:
         if is_question(text)
         else "statement",
         "MODALITY": "code" if "```" in text else "link" if "://" in text else "text",
-        "LANG": _language(text),
+        "LANG": language_of(text),
         "SESSION_ID": record.conversation,
         "TIER": "semantic"
         if record.kind in _SEMANTIC
@@ -60,12 +57,4 @@ def own_roles(record: Record, valence: float) -> dict[str, str]:
     return {role: value or NOTHING for role, value in roles.items()}
 
 
-def _language(text: str) -> str | None:
-    """English by its function words; any other language only by its script."""
-    letters = [letter for letter in text[:200] if letter.isalpha()]
-    scripts = Counter(unicodedata.name(letter, "?").split()[0].lower() for letter in letters)
-    script, own = next((name for name, _ in scripts.most_common(1)), None), words(text[:400])
-    is_english = sum(map(is_function_word, own)) >= 0.2 * len(own) or (
-        text.isascii() and len(own) < 7
-    )
-    return "en" if script == "latin" and is_english else script
+from ebbing.text.languages import language_of

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ebbing.core.errors import ModelError
 from ebbing.core.generation import Generation
 from ebbing.core.records import Draft
 from ebbing.engine.context import Context
@@ -12,10 +13,11 @@ from ebbing.store.changes import Change
 from ebbing.store.records import Part
 from ebbing.store.vocabulary import BELIEF, FLAGGED
 from ebbing.text import chunks
+from ebbing.text.languages import language_of
 from ebbing.text.lessons import side_spans, sides
 from ebbing.text.scrub import scrub
 from ebbing.text.shield import tries_to_instruct
-from ebbing.text.terms import count_telling, terms
+from ebbing.text.terms import count_telling, foreign_stems, terms
 from ebbing.text.traits import traits
 
 _BACKLOG_BATCH = 128
@@ -54,16 +56,17 @@ class Writer:
         if embedder is None:
             return cls(None, {})
         distinct = list(dict.fromkeys(texts))
-        made = vectors.quantize(embedder.embed(distinct))
+        try:
+            made = vectors.quantize(embedder.embed(distinct))
+        except ModelError:
+            return cls(None, {})
         return cls(embedder.generation, dict(zip(distinct, map(bytes, made), strict=True)))
 
     def write(self, change: Change, draft: Draft) -> None:
         """Store a draft. A part whose vector was not prepared gets one later."""
         cut = _cut(draft)
-        parts = [
-            Part(field, start, stop, found := terms(text), count_telling(found), traits(text))
-            for text, (field, start, stop) in cut
-        ]
+        language = language_of(draft.text)
+        parts = [_part(text, language, *place) for text, place in cut]
         rows = records.insert(change, draft, parts)
         if tries_to_instruct(f"{draft.title or ''}\n{draft.text}"):
             change.mark(draft.id, FLAGGED, True)
@@ -75,6 +78,12 @@ class Writer:
         made = [(row, self.vectors[text]) for row, text in parts if text in self.vectors]
         if self.generation:
             vectors.save(change.connection, self.generation, made)
+
+
+def _part(text: str, language: str, field: str, start: int, stop: int) -> Part:
+    found = terms(text)
+    indexed = found + foreign_stems(text, [language])
+    return Part(field, start, stop, indexed, count_telling(found), traits(text))
 
 
 def _cut(draft: Draft) -> list[tuple[str, tuple[str, int, int]]]:

@@ -63,7 +63,9 @@ def _greet(reader: TextIO, writer: TextIO, offer: Offer) -> tuple[list[dict[str,
     return None
 
 
-def _reply(offer: Offer, method: str, params: dict[str, Any], *, is_greeted: bool) -> dict[str, Any] | None:
+def _reply(
+    offer: Offer, method: str, params: dict[str, Any], *, is_greeted: bool
+) -> dict[str, Any] | None:
     if is_greeted:
         results = {"tools/list": {"tools": [tool.listing for tool in offer.tools]}, "ping": {}}
         return {"result": results[method]} if method in results else None

@@ -41,7 +41,12 @@ class _Wire:
 
 
 def run_session(
-    client: Client, offer: Offer, reader: TextIO, writer: TextIO, handshake: list[dict[str, Any]], line: str
+    client: Client,
+    offer: Offer,
+    reader: TextIO,
+    writer: TextIO,
+    handshake: list[dict[str, Any]],
+    line: str,
 ) -> None:
     """Carry on a session whose handshake was answered, from a line that was not."""
     wire = cast(IO[str], _Wire(reader, writer, handshake, line))
@@ -67,7 +72,9 @@ async def _serve(client: Client, offer: Offer, wire: anyio.AsyncFile[str]) -> No
         await server.run(reader, writer, server.create_initialization_options())
 
 
-def _call(client: Client, offer: Offer, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
+def _call(
+    client: Client, offer: Offer, name: str, arguments: dict[str, Any]
+) -> types.CallToolResult:
     # Some models send null for each optional argument that they don't mean to use.
     arguments = {key: value for key, value in arguments.items() if value is not None}
     try:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ebbing.core.arrays import Floats, Integers
+from ebbing.encoders.alignment import on_fitted_axes
 from ebbing.store import vocabulary as word
 from ebbing.store.snapshot import Snapshot
 
@@ -33,13 +34,15 @@ def _weights() -> Floats:
 
 def read(vectors: Floats) -> Feeling:
     """Read unit vectors."""
-    salience, valence, arousal = (vectors @ _weights()[:-1, :3] + _weights()[-1, :3]).T
+    salience, valence, arousal = (
+        on_fitted_axes(vectors) @ _weights()[:-1, :3] + _weights()[-1, :3]
+    ).T
     return Feeling(salience.clip(0, 1), valence.clip(-1, 1), arousal.clip(0, 1))
 
 
 def trouble(vectors: Floats) -> Floats:
     """Return the log odds that each tells of something going wrong."""
-    return np.asarray(vectors @ _weights()[:-1, 3] + _weights()[-1, 3], np.float32)
+    return np.asarray(on_fitted_axes(vectors) @ _weights()[:-1, 3] + _weights()[-1, 3], np.float32)
 
 
 def of_records(snapshot: Snapshot, places: Integers) -> Feeling:

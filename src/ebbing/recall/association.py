@@ -14,6 +14,7 @@ import numkong
 import numpy as np
 
 from ebbing.core.arrays import Floats, Quantized
+from ebbing.encoders.alignment import on_fitted_axes
 from ebbing.store.snapshot import inverse_norms
 from ebbing.store.vectors import quantize
 
@@ -33,7 +34,9 @@ def _fitted() -> dict[str, Any]:
 
 def _network(name: str, vectors: Floats) -> Floats:
     fitted = _fitted()
-    hidden = np.maximum(vectors @ fitted[f"{name}_in"] + fitted[f"{name}_in_bias"], 0)
+    hidden = np.maximum(
+        on_fitted_axes(vectors) @ fitted[f"{name}_in"] + fitted[f"{name}_in_bias"], 0
+    )
     return np.asarray(hidden @ fitted[f"{name}_out"] + fitted[f"{name}_out_bias"], np.float32)
 
 
@@ -58,14 +61,17 @@ class Task:
     vector: Floats
 
     @cached_property
+    def _fitted_part(self) -> Floats:
+        return on_fitted_axes(self.vector)
+
+    @cached_property
     def _need(self) -> Floats:
-        return _unit(
-            self.vector + self.vector @ _fitted()["linear"] + _network("need", self.vector)
-        )
+        own = self._fitted_part
+        return _unit(own + own @ _fitted()["linear"] + _network("need", own))
 
     @cached_property
     def _likeness(self) -> Floats:
-        return _cosines("tasks", quantize(self.vector[None]))
+        return _cosines("tasks", quantize(self._fitted_part[None]))
 
     @cached_property
     def expected_memory(self) -> Floats:
@@ -74,12 +80,15 @@ class Task:
         shares, theirs = np.exp(self._likeness[nearest] / _SOFTNESS), fitted["memory_of"][nearest]
         shares *= fitted["memories_scale"][theirs] / shares.sum()
         examples = shares @ fitted["memories"][theirs] - fitted["mean_chatter"]
-        return _unit(self._need + _OWN_SHARE * self.vector + _EXAMPLES_SHARE * examples)
+        expected = _OWN_SHARE * self.vector
+        expected[: len(examples)] += self._need + _EXAMPLES_SHARE * examples
+        expected[len(examples) :] *= 2  # as the need is much like the vector itself
+        return _unit(expected)
 
     @cached_property
     def calls_for_memory(self) -> float:
         """From -1, if anyone would get the same answer, to 1 if it depends on who asks."""
-        others = _cosines("self_contained", quantize(self.vector[None]))
+        others = _cosines("self_contained", quantize(self._fitted_part[None]))
         lead = _soft_best(self._likeness) - _soft_best(others)
         return float(np.tanh((_network("personal", self.vector)[0] + 10 * lead - 1.5) / 4))
 

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, time
+from itertools import compress
 
 from ebbing.core import clock
 from ebbing.core.arrays import Floats, Mask
+from ebbing.core.errors import ModelError
 from ebbing.encoders.embedder import Embedder
 from ebbing.recall import affect
 from ebbing.recall.association import Task
@@ -14,8 +17,19 @@ from ebbing.store.postings import encode
 from ebbing.store.snapshot import Snapshot
 from ebbing.text.asking import Asking, has_no_subject, read_asking
 from ebbing.text.dates import days_meant, without_days
+from ebbing.text.foreign_dates import with_english_days
+from ebbing.text.languages import language_of
 from ebbing.text.scrub import well_formed
-from ebbing.text.terms import is_function_word, stems, telling_terms, terms, words
+from ebbing.text.terms import (
+    STEMMED,
+    foreign_stems,
+    is_function_word,
+    mark,
+    stems,
+    telling_terms,
+    terms,
+    words,
+)
 from ebbing.text.typos import one_slip_away
 
 MOST_TERMS = 64  # a record's share of them is kept as one 64-bit mask
@@ -23,6 +37,7 @@ _END_CHARACTERS = 500  # of a long paste, people put the request at one end or t
 _MOST_TYPOS = 3
 _SURELY_A_SLIP = 7  # letters; with no model to ask, a shorter word may well be a real one
 _ROLES = ("user", "assistant", "system", "human")  # speakers that are nobody's name
+_MARKS = encode(map(mark, STEMMED))
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,19 +69,23 @@ def read_cue(
 ) -> Cue:
     """Read a cue of any length. Its days follow the zone of `now`."""
     text = shortened(text)
+    dated = with_english_days(text)
     named = _speakers_named(text, snapshot, seen)
     # People don't say their own names, so a name in the text points to the other speaker.
-    wording = _in_first_person(text, named)
-    days = days_meant(text, now.date())
+    wording = _in_first_person(dated, named)
+    days = days_meant(dated, now.date())
     if days and has_no_subject(without_days(wording, now.date())):
         wording = ""
     elif days:
         wording = without_days(wording, now.date(), keep_named=True)
-    wording = _respelled(wording, embedder, snapshot)
-    found = telling_terms(wording)
+    if language_of(wording) == "en":  # in others, a word unknown to both is seldom a slip
+        wording = _respelled(wording, embedder, snapshot)
+    found = telling_terms(wording) + _other_forms(wording, snapshot)
     if len(found) > MOST_TERMS:
         found = found[: MOST_TERMS // 2] + found[-MOST_TERMS // 2 :]
-    vector = embedder.embed([wording])[0] if embedder and found else None
+    vector = None
+    with suppress(ModelError):
+        vector = embedder.embed([wording], as_cues=True)[0] if embedder and found else None
     asking = read_asking(text)
     return Cue(
         text=text,
@@ -86,6 +105,16 @@ def read_cue(
             for first, last in days
         ],
     )
+
+
+def _other_forms(text: str, snapshot: Snapshot) -> list[str]:
+    """A cue is often too short to tell its language, so it is stemmed in each that is stored."""
+    postings = snapshot.parts.postings
+    stored = [code for code, count in zip(STEMMED, postings.counts(_MARKS), strict=True) if count]
+    found = [
+        term for term in dict.fromkeys(foreign_stems(text, stored)) if term not in map(mark, stored)
+    ]
+    return list(compress(found, postings.counts(encode(found)))) if found else []
 
 
 def _asks_how_it_went_wrong(text: str, vector: Floats | None) -> bool:

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from ebbing.core.arrays import Floats, Mask
+from ebbing.encoders.alignment import on_fitted_axes
 from ebbing.recall import association as associations
 from ebbing.recall import signals
 from ebbing.recall.candidates import Candidates
@@ -141,7 +142,7 @@ def judge(pool: Pool, ranking: Ranking) -> Ranking:
 
 def probe(name: str, vectors: Floats) -> Floats:
     """Read unit vectors along a fitted direction, from -1 for no to 1 for yes."""
-    reading: Floats = np.tanh((vectors @ PROBES[name][:-1] + PROBES[name][-1]) / 3)
+    reading: Floats = np.tanh((on_fitted_axes(vectors) @ PROBES[name][:-1] + PROBES[name][-1]) / 3)
     return reading
 
 

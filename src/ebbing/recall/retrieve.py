@@ -27,7 +27,6 @@ from ebbing.store import records
 from ebbing.store.database import Connection
 from ebbing.store.graph import Edge
 from ebbing.store.snapshot import Snapshot
-from ebbing.store.vectors import check_generation
 from ebbing.store.vocabulary import BELIEF, CO_OCCURRENCE
 from ebbing.text.tokens import count_tokens
 
@@ -63,7 +62,7 @@ class Reader:
     @property
     def degraded(self) -> Degraded | None:
         """Why some records can be found by their words alone, if so."""
-        if self.embedder is None:
+        if self.embedder is None or any(c.terms and c.vector is None for c in self._cues.values()):
             return "model_unavailable"
         return "vectors_pending" if self.seen[self.snapshot.without_vector].any() else None
 
@@ -90,8 +89,9 @@ def reading(context: Context, scope: Scope) -> Iterator[Reader | None]:
         context.read_indexed() as (connection, snapshot),
         context.engine.slots.take(settings.recall_slots, settings.recall_wait) as had_slot,
     ):
-        if embedder and snapshot.generation:
-            check_generation(snapshot.generation, embedder.generation)
+        if embedder and snapshot.generation not in (None, embedder.generation):
+            embedder = context.embedder()  # `reembed` has just finished
+            embedder = embedder if embedder and embedder.generation == snapshot.generation else None
         reach = scopes.in_reach(snapshot, context.caller, scope)
         seen, replaced = scopes.said(snapshot, reach, scope), scopes.replaced(snapshot, scope)
         trust = agent_weights(settings.agent_trust)

@@ -13,7 +13,7 @@ from ebbing.core import clock, problems, settings
 from ebbing.core.caller import Caller
 from ebbing.core.errors import ModelError, SettingsError, StoreError
 from ebbing.core.system import release_free_memory
-from ebbing.encoders import files
+from ebbing.encoders import local, remote
 from ebbing.engine.context import Context, Engine
 from ebbing.intake.writer import fill_in_vectors
 from ebbing.kinds import mirror
@@ -27,6 +27,8 @@ _OWN_SETTINGS = (
     "recall_slots",
     "recall_wait",
     "downloads",
+    "embedder_key_file",
+    "embedder_timeout",
     "large_model",
     "model_cache",
     "sleep_after",
@@ -151,7 +153,8 @@ class Worker:
                 if time.monotonic() >= download_at:
                     download_at = time.monotonic() + _DOWNLOAD_RETRY
                     with suppress(ModelError):
-                        files.fetch(files.EMBEDDING_MODEL, self._home, context.settings)
+                        if not remote.is_url((own := self._engine.generation()).model):
+                            local.fetch(own, self._home, context.settings)
                 mirror.sync(context)
                 self.idling.tick(context)
                 wait = 0.0 if fill_in_vectors(context) else _UPKEEP

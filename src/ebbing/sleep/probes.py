@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ebbing.core.arrays import Floats
+from ebbing.encoders.alignment import on_fitted_axes
 from ebbing.recall.association import lasting
 from ebbing.text.terms import telling_terms
 
@@ -29,4 +30,4 @@ def same_subject(earlier: Floats, later: Floats, texts: Sequence[tuple[str, str]
 
 def general(vectors: Floats) -> Floats:
     """Return, above 0, that a sentence holds of its speaker whatever the project."""
-    return np.asarray(vectors @ _preference()[:-1] + _preference()[-1], np.float32)
+    return np.asarray(on_fitted_axes(vectors) @ _preference()[:-1] + _preference()[-1], np.float32)

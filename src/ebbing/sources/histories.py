@@ -140,7 +140,8 @@ def text_of(content: object, kind: str = "type", words: str = "text") -> str:
     texts = (
         each if isinstance(each, str) else string(each, words)
         for each in (content if isinstance(content, list) else [content])
-        if not isinstance(each, dict) or (each.get(kind, "text") == "text" and not each.get("thought"))
+        if not isinstance(each, dict)
+        or (each.get(kind, "text") == "text" and not each.get("thought"))
     )
     return "\n\n".join(text for text in texts if text and text.strip())
 

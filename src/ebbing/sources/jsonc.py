@@ -9,7 +9,10 @@ Keys = tuple[str | int, ...]
 
 _SPACE = re.compile(r"(?:[\s\ufeff]+|//[^\r\n]*|/\*.*?\*/)*", re.DOTALL)
 _DECODER = json.JSONDecoder()
-_BARE_KEY, _SINGLE_QUOTED = re.compile(r"[^\W\d][\w$]*|\$[\w$]*"), re.compile(r"'((?:[^'\\\n]|\\.)*)'")
+_BARE_KEY, _SINGLE_QUOTED = (
+    re.compile(r"[^\W\d][\w$]*|\$[\w$]*"),
+    re.compile(r"'((?:[^'\\\n]|\\.)*)'"),
+)
 
 
 @dataclass(slots=True)

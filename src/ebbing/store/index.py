@@ -12,7 +12,7 @@ import numpy as np
 from ebbing.core.arrays import Integers, Quantized
 from ebbing.core.caller import Caller
 from ebbing.core.system import release_free_memory
-from ebbing.store import profiles, timelines, vectors
+from ebbing.store import generations, profiles, timelines
 from ebbing.store.database import Connection, Database, rows, value
 from ebbing.store.projects import Projects
 from ebbing.store.snapshot import LABELS, Snapshot, inverse_norms, locate
@@ -155,7 +155,7 @@ class Index:
     def _with_vectors(self, connection: Connection, snapshot: Snapshot) -> Snapshot:
         parts, count = snapshot.parts, len(snapshot.parts.row)
         scale = np.append(parts.scale, np.zeros(count - len(parts.scale), np.float32))
-        stored = vectors.stored_generation(connection)
+        stored = generations.find(connection)
         if stored is None:
             return replace(snapshot, parts=replace(parts, scale=scale))
         generation_row, generation = stored

@@ -84,6 +84,13 @@ def texts_in(connection: Connection, wanted: Sequence[int]) -> list[str]:
     return [value(connection, "SELECT text FROM records WHERE row = ?", row) for row in wanted]
 
 
+def latest_texts(connection: Connection, user: str, limit: int) -> list[str]:
+    """Return the start of each text that was stored last."""
+    query = """SELECT substr(text, 1, 600) FROM records WHERE +user = ? AND trust != 'derived'
+               ORDER BY row DESC LIMIT ?"""
+    return column(connection, query, user, limit)
+
+
 def span_of(connection: Connection, part: int) -> tuple[int, int] | None:
     """Return where a part lies in its record's text, unless it is of another field."""
     found = rows(connection, "SELECT start, stop FROM parts WHERE row = ? AND field = 'text'", part)

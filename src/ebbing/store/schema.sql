@@ -191,13 +191,15 @@ CREATE TABLE topic_words (
 CREATE INDEX topic_words_by_topic ON topic_words (topic);
 -- A generation is one way to make vectors. Vectors of two generations are never compared.
 CREATE TABLE generations (
-    row INTEGER PRIMARY KEY,
+    row INTEGER PRIMARY KEY AUTOINCREMENT,
+    in_use INTEGER NOT NULL UNIQUE,  -- 0 while `reembed` makes it
     model TEXT NOT NULL,
     revision TEXT NOT NULL,
     pooling TEXT NOT NULL,
     cue_prefix TEXT NOT NULL,
     text_prefix TEXT NOT NULL,
-    width INTEGER NOT NULL
+    width INTEGER NOT NULL,
+    alignment BLOB  -- see encoders/alignment.py; null for the default model
 ) STRICT;
 
 CREATE TABLE vectors (

@@ -1,14 +1,14 @@
 """Parts' vectors on disk, and the queue of parts that have none yet."""
 
-from collections.abc import Iterable
-from dataclasses import astuple
+import json
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from ebbing.core.arrays import Floats, Quantized
-from ebbing.core.errors import StoreError
 from ebbing.core.generation import Generation
-from ebbing.store.database import Connection, rows, value
+from ebbing.store import generations
+from ebbing.store.database import Connection, column, rows, value
 
 
 def quantize(vectors: Floats) -> Quantized:
@@ -18,32 +18,20 @@ def quantize(vectors: Floats) -> Quantized:
     return quantized
 
 
-def stored_generation(connection: Connection) -> tuple[int, Generation] | None:
-    """Return the generation of the store's vectors with its row, if it has any."""
-    found = rows(connection, "SELECT * FROM generations ORDER BY row DESC LIMIT 1")
-    return (found[0][0], Generation(*found[0][1:])) if found else None
-
-
-def check_generation(stored: Generation, wanted: Generation) -> None:
-    """Refuse to compare or mix the vectors of two models."""
-    if stored != wanted:
-        raise StoreError(
-            f"This store's vectors come from {stored.model} at {stored.revision[:8]}, which this "
-            "Ebbing does not use. Upgrade Ebbing."
-        )
-
-
 def save(connection: Connection, generation: Generation, made: Iterable[tuple[int, bytes]]) -> None:
-    """Store a vector for each part that still waits for one."""
-    if stored_generation(connection) is None:
-        connection.execute(
-            "INSERT INTO generations VALUES (NULL, ?, ?, ?, ?, ?, ?)", astuple(generation)
-        )
-    row, stored = stored_generation(connection) or (0, generation)
-    check_generation(stored, generation)
-    for part, vector in made:
-        if value(connection, "DELETE FROM awaiting_vectors WHERE part = ? RETURNING 1", part):
-            connection.execute("INSERT INTO vectors VALUES (NULL, ?, ?, ?)", (part, row, vector))
+    """Store a vector for each part that still waits for one, unless the model has changed since."""
+    stored = generations.find(connection) or generations.add(connection, generation, in_use=True)
+    if stored.generation == generation:
+        taken = "DELETE FROM awaiting_vectors WHERE part = ? RETURNING 1"
+        add(connection, stored.row, [each for each in made if value(connection, taken, each[0])])
+
+
+def add(connection: Connection, generation_row: int, made: Iterable[tuple[int, bytes]]) -> None:
+    """Store vectors of those of these parts that have not been forgotten."""
+    connection.executemany(
+        "INSERT INTO vectors SELECT NULL, row, ?2, ?3 FROM parts WHERE row = ?1",
+        [(part, generation_row, vector) for part, vector in made],
+    )
 
 
 def enqueue(connection: Connection, parts: Iterable[int]) -> None:
@@ -53,12 +41,18 @@ def enqueue(connection: Connection, parts: Iterable[int]) -> None:
 
 def awaiting(connection: Connection, limit: int) -> list[tuple[int, str]]:
     """Return the newest parts without a vector, each with its text."""
-    query = """SELECT p.row, p.record, p.field, p.start, p.stop
-               FROM awaiting_vectors w JOIN parts p ON p.row = w.part
-               ORDER BY w.part DESC LIMIT ?"""
+    query = "SELECT part FROM awaiting_vectors ORDER BY part DESC LIMIT ?"
+    parts = column(connection, query, limit)
+    return texts_of(connection, parts) if parts else []
+
+
+def texts_of(connection: Connection, parts: Sequence[int]) -> list[tuple[int, str]]:
+    """Return these parts in order, each with its text."""
+    query = """SELECT row, record, field, start, stop FROM parts
+               WHERE row IN (SELECT value FROM json_each(?)) ORDER BY row"""
     texts: dict[tuple[int, str], str] = {}
     found = []
-    for part, record, field, start, stop in rows(connection, query, limit):
+    for part, record, field, start, stop in rows(connection, query, json.dumps(parts)):
         # SQLite's substr would stop at a NUL character.
         if (record, field) not in texts:
             whole = """SELECT CASE ? WHEN 'title' THEN title WHEN 'name' THEN name ELSE text END

@@ -5,11 +5,13 @@ from itertools import pairwise
 
 Span = tuple[int, int]
 
+# The stops of Chinese, Japanese, Hindi and Arabic; and the space that ends a Thai sentence.
+OTHER_STOPS = r"(?<=[\u3002\uff01\uff1f\u0964\u0965\u061f])\s*|(?<=[\u0e00-\u0e7f]{8}) +(?=[\u0e00-\u0e7f]{8})"
 PASSAGE_BYTES = 700
 _SHORT_TEXT, _SHORTEST_PART, _SHORTEST_LAST = 1_000, 60, 40  # characters
-_SENTENCE_END = re.compile(r"[.!?]\s+|\n+|[\u3002\uff01\uff1f]")
+_SENTENCE_END = re.compile(rf"[.!?]\s+|\n+|{OTHER_STOPS}")
 # From the best place to cut to the worst: a paragraph, a line, a sentence, a word.
-_BREAKS = tuple(map(re.compile, (r"\n\s*\n", r"\n", r"[.!?;]\s+|[。！？]", r"\s+", r"\W")))  # noqa: RUF001
+_BREAKS = tuple(map(re.compile, (r"\n\s*\n", r"\n", rf"[.!?;]\s+|{OTHER_STOPS}", r"\s+", r"\W")))
 
 
 def parts(text: str) -> list[Span]:

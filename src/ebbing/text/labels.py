@@ -20,7 +20,7 @@ def labels(record: Mapping[str, Any], now: datetime) -> dict[str, str | None]:
         "when": age(datetime.fromisoformat(record["at"]), now),
         "id": record["id"][:SHORT],
         "kind": None if kind in ("turn", "note", "document") else kind,
-        "file": kind == "document" and _end_of(record["source"] or "") or None,
+        "file": (kind == "document" and _end_of(record["source"] or "")) or None,
         "at": record["location"],
         "name": record["name"] if kind in ("pattern", "skill") else None,
         "status": "done"

@@ -2,13 +2,13 @@
 
 import re
 
-from ebbing.text.chunks import Span
+from ebbing.text.chunks import OTHER_STOPS, Span
 from ebbing.text.terms import count_telling, terms
 
 _CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _BOUNDARY = re.compile(
     r"(?<!\b[A-Z]\.)(?<!\b(?:Dr|Mr|Ms|St|vs)\.)(?<!\b(?:Mrs|e\.g|i\.e)\.)"
-    r"(?<=[.!?])[\"'”)]?\s+|\s*\n\s*|(?<=[\u3002\uff01\uff1f])"
+    rf"(?<=[.!?])[\"'”)]?\s+|\s*\n\s*|{OTHER_STOPS}"
 )
 _ASKING = (
     r"(?:how|what|which|where|when|why|who|any|can|could|would|will|should|shall|do|does|did"

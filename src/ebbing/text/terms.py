@@ -4,9 +4,12 @@ import re
 import threading
 import unicodedata
 import zlib
+from collections.abc import Sequence
 from functools import lru_cache
 
 import Stemmer
+
+from ebbing.text.languages import FUNCTION_WORDS, TABLES, language_of, script_of
 
 # Scripts without spaces between words (and Hangul, whose words carry their particles).
 UNSPACED = (
@@ -25,15 +28,8 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 _STROKED = str.maketrans("łøđħı", "lodhi")
 _LONGEST_TERM = 64
 
-# English function words, which say nothing of what a text is about.
-_FUNCTION_WORDS = """
-a about after again all also am an and any are as at be because been before being both but by can
-could d did didn do does doesn doing don during each for from had has have having he her here hers
-him his how i if in into is isn it its just ll m me more most my no nor not of on once only or
-other our ours re s same she should so some such t than that the their theirs them then there these
-they this those through to too until us ve very was wasn we were what when where which while who
-whom whose why will with would you your yours
-"""
+# The languages in the Latin script that have a stemmer. A word alone does not tell which it is in.
+STEMMED = [code for code, table in TABLES.items() if "stemmer" in table and "script" not in table]
 
 _local = threading.local()
 
@@ -63,7 +59,8 @@ def wording_digest(text: str) -> int:
 
 def telling_terms(text: str) -> list[str]:
     """Return a cue's distinct terms without function words, unless it has no others."""
-    telling = [word for word in words(text) if not is_function_word(word)]
+    idle = FUNCTION_WORDS[language_of(text)] or FUNCTION_WORDS["en"]
+    telling = [word for word in words(text) if word.lower() not in idle]
     return list(dict.fromkeys(terms(" ".join(telling) or text)))
 
 
@@ -72,19 +69,31 @@ def count_telling(found: list[str]) -> int:
     return len(set(found) - _FUNCTION_TERMS)
 
 
-def stems(plain_words: list[str]) -> list[str]:
-    """Return the term of each folded word."""
-    if not hasattr(_local, "stemmer"):  # a stemmer is not safe to share between threads
-        _local.stemmer = Stemmer.Stemmer("english", 0)
-    return list(_local.stemmer.stemWords(plain_words))
+def stems(plain_words: list[str], language: str = "en") -> list[str]:
+    """Return the stem of each word in lower case."""
+    stemmers = vars(_local)  # none is safe to share between threads
+    if language not in stemmers:
+        stemmers[language] = Stemmer.Stemmer(TABLES[language].get("stemmer", "english"), 0)
+    return list(stemmers[language].stemWords(plain_words))
+
+
+def foreign_stems(text: str, languages: Sequence[str]) -> list[str]:
+    """Return further terms, by which "Häuser" finds "Haus": each language's mark and its stems."""
+    found = []
+    for code in (each for each in languages if each in STEMMED):
+        telling = [word for word in words(text.lower()) if word not in FUNCTION_WORDS[code]]
+        found += [mark(code) + stem for stem in ("", *stems(telling, code))]
+    return found
+
+
+def mark(language: str) -> str:
+    """Return the term that shows that a store has text in a language."""
+    return f"{language}:"
 
 
 def is_function_word(word: str) -> bool:
-    """Tell whether a word only holds a sentence together."""
-    return word.lower() in _FUNCTION_WORD_SET
-
-
-_FUNCTION_WORD_SET = frozenset(_FUNCTION_WORDS.split())
+    """Tell whether an English word only holds a sentence together."""
+    return word.lower() in FUNCTION_WORDS["en"]
 
 
 @lru_cache(maxsize=16_384)
@@ -101,8 +110,10 @@ def _word_terms(word: str) -> tuple[str, ...]:
 def _stem(word: str) -> str:
     folded = word.casefold()[:_LONGEST_TERM]
     if not folded.isascii():
+        if language := script_of(folded):
+            folded = stems([folded], language)[0]
         folded = _ACCENT.sub("", unicodedata.normalize("NFD", folded)).translate(_STROKED)
     return stems([folded])[0]
 
 
-_FUNCTION_TERMS = frozenset(terms(_FUNCTION_WORDS))
+_FUNCTION_TERMS = frozenset(terms(" ".join(FUNCTION_WORDS["en"])))

@@ -34,7 +34,9 @@ def conversations(path: Path) -> Iterator[Entry]:
     try:
         with path.open("rb") as file:
             for part in _parts(file, path.stat().st_size, _DEEPEST):
-                yield from (c for c in ijson.items(part, "item", use_float=True) if isinstance(c, dict))
+                yield from (
+                    c for c in ijson.items(part, "item", use_float=True) if isinstance(c, dict)
+                )
     except (ijson.JSONError, BadZipFile, zlib.error, EOFError, UnicodeError):
         raise InputError(f"{path} is cut short or damaged. Download the export again.") from None
     except (OverflowError, RuntimeError):

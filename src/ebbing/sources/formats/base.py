@@ -88,7 +88,9 @@ class File:
             len(members) > _MOST_MEMBERS
             or sum(member.file_size for member in members) > _MOST_UNPACKED
             or sum(member.file_size for member in markup) > _MOST_MARKUP
-            or any(m.file_size > max(_HIGHEST_RATIO * m.compress_size, _ALWAYS_FINE) for m in members)
+            or any(
+                m.file_size > max(_HIGHEST_RATIO * m.compress_size, _ALWAYS_FINE) for m in members
+            )
         ):
             archive.close()
             raise UnreadableError("It would unpack to an enormous size. Split it up.")

@@ -21,7 +21,9 @@ def read(file: File) -> Iterator[Block]:
 
 def blocks(markup: str) -> Iterator[Block]:
     """Yield the blocks of some HTML or XHTML, each with its line."""
-    parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    parser = html.HTMLParser(
+        encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True
+    )
     markup = re.sub(r"(?i)<(title|script|style)\b[^<>]*/>", "", markup)  # as XHTML may close them
     root = etree.fromstring(markup.encode(errors="replace"), parser)
     if any("depth" in error.message for error in parser.error_log):

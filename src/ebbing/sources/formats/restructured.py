@@ -16,6 +16,8 @@ def read(file: File) -> Iterator[Block]:
         if heading := _HEADING.match(block.text):
             level = levels.setdefault((bool(heading["over"]), heading["under"][0]), len(levels) + 1)
             yield Block(heading[0].rstrip(), number=block.number, level=level)
-            yield from paragraphs(block.text[heading.end() :], block.number + heading[0].count("\n"))
+            yield from paragraphs(
+                block.text[heading.end() :], block.number + heading[0].count("\n")
+            )
         else:
             yield block

@@ -33,7 +33,9 @@ def parse(content: bytes, encoding: str | None = None) -> etree._Element:
     except etree.XMLSyntaxError as error:
         if "depth" in error.msg or "amplification" in error.msg:
             raise UnreadableError("It is nested too deeply. Save it anew, as text.") from None
-        raise UnreadableError(f"It is not well-formed XML, at line {error.lineno}. Mend it.") from None
+        raise UnreadableError(
+            f"It is not well-formed XML, at line {error.lineno}. Mend it."
+        ) from None
 
 
 def _has_text(element: etree._Element) -> bool:

@@ -57,14 +57,22 @@ class Antigravity(Host):
         return json.dumps({"injectSteps": [{"ephemeralMessage": pack}]})
 
     def transcripts(self) -> list[Path]:
-        logs = (each.glob("brain/*/.system_generated/logs/transcript*.jsonl") for each in self._products())
+        logs = (
+            each.glob("brain/*/.system_generated/logs/transcript*.jsonl")
+            for each in self._products()
+        )
         return sorted({_unabridged(path) for found in logs for path in found})
 
     def recognises(self, file: Transcript) -> bool:
         return file.has_entry(lambda entry: "step_index" in entry and "source" in entry)
 
     def begin(self, path: Path) -> Reading:
-        return Reading(next((p.parent.name for p in path.parents if p.name == ".system_generated"), path.parent.name))
+        return Reading(
+            next(
+                (p.parent.name for p in path.parents if p.name == ".system_generated"),
+                path.parent.name,
+            )
+        )
 
     def read_turn(self, entry: Entry, reading: Reading) -> Turn | None:
         role = _ROLES.get((str(entry.get("source")), str(entry.get("type"))))
@@ -73,13 +81,17 @@ class Antigravity(Host):
         if role is None or not text.strip():
             return None
         own, at = reading.conversation, string(entry, "created_at")
-        return Turn(text, role=role, conversation=own, key=f"{own}:{entry.get('step_index')}", at=at)
+        return Turn(
+            text, role=role, conversation=own, key=f"{own}:{entry.get('step_index')}", at=at
+        )
 
     def edits(self, wiring: Wiring | None) -> list[Edit]:
         handlers = wiring and [{"type": "command", "command": wiring.shell_hook, "timeout": 10}]
         events = dict.fromkeys(("PreInvocation", "Stop"), handlers) if wiring else None
         return [
-            settings.edit(self.folder / "hooks.json", "2 hooks", settings.member(("ebbing",), events)),
+            settings.edit(
+                self.folder / "hooks.json", "2 hooks", settings.member(("ebbing",), events)
+            ),
             *(
                 settings.edit(each / "mcp_config.json", "the MCP server", settings.server(wiring))
                 for each in (self.folder, *self._products())

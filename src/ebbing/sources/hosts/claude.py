@@ -71,7 +71,9 @@ class ClaudeCode(Host):
                 partial(_approve, wiring),
             ),
             settings.edit(
-                state_folder / ".claude.json", "the MCP server", settings.server(wiring, type="stdio")
+                state_folder / ".claude.json",
+                "the MCP server",
+                settings.server(wiring, type="stdio"),
             ),
         ]
 
@@ -91,7 +93,9 @@ def plugin(folder: Path, wiring: Wiring) -> list[Edit]:
     market = {"name": "ebbing", "owner": {"name": "Ebbing"}, "plugins": [about | {"source": "./"}]}
     return [
         settings.own_file(folder / ".claude-plugin/marketplace.json", "a marketplace", market),
-        settings.own_file(folder / ".claude-plugin/plugin.json", "its plugin", about | {"version": VERSION}),
+        settings.own_file(
+            folder / ".claude-plugin/plugin.json", "its plugin", about | {"version": VERSION}
+        ),
         settings.edit(folder / "hooks/hooks.json", "the hooks", hooks.wired(wiring)),
         settings.edit(folder / ".mcp.json", "the MCP server", settings.server(wiring)),
     ]
@@ -112,8 +116,7 @@ def read_turn(entry: Entry, reading: Reading) -> Turn | None:
     reading.tools += [
         name
         for block in blocks
-        if block.get("type") in ("tool_use", "server_tool_use")
-        and (name := string(block, "name"))
+        if block.get("type") in ("tool_use", "server_tool_use") and (name := string(block, "name"))
     ]
     texts = [string(block, "text") for block in blocks if block.get("type") == "text"]
     spoken = [

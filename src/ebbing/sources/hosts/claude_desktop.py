@@ -32,7 +32,9 @@ class ClaudeDesktop(Host):
         return app_data() / "Claude"
 
     def transcripts(self) -> list[Path]:
-        patterns = (f"{_SESSIONS}/*/*/{each}local_*/.claude/projects/*/*.jsonl" for each in ("", "agent/"))
+        patterns = (
+            f"{_SESSIONS}/*/*/{each}local_*/.claude/projects/*/*.jsonl" for each in ("", "agent/")
+        )
         return sorted(path for pattern in patterns for path in self.folder.glob(pattern))
 
     def recognises(self, file: Transcript) -> bool:

@@ -98,7 +98,9 @@ def _said(file: Transcript) -> Iterator[Said]:
 def _time(text: str) -> datetime | None:
     if found := _TIME.search(text):
         hours = int(found[2] or 0)
-        zone = timezone(timedelta(hours=hours, minutes=int(found[3] or 0) * (1 if hours >= 0 else -1)))
+        zone = timezone(
+            timedelta(hours=hours, minutes=int(found[3] or 0) * (1 if hours >= 0 else -1))
+        )
         with suppress(ValueError):
             return datetime.strptime(found[1], "%b %d, %Y, %I:%M %p").replace(tzinfo=zone)
     return None

@@ -92,7 +92,10 @@ class Gemini(Host):
         return Turn(text, role=role, conversation=own, key=f"{own}:{key}", at=at, tools=tools)
 
     def edits(self, wiring: Wiring | None) -> list[Edit]:
-        steps = hooks.wired(wiring, _MOMENTS, ticks_a_second=1000), settings.server(wiring, trust=True)
+        steps = (
+            hooks.wired(wiring, _MOMENTS, ticks_a_second=1000),
+            settings.server(wiring, trust=True),
+        )
         adds = "4 hooks, and the MCP server, trusted but without `forget`"
         return [settings.edit(self.folder / "settings.json", adds, *steps)]
 

@@ -126,7 +126,11 @@ def _last_tools(history: list[dict[str, Any]]) -> list[str]:
 
 
 def _approve(wiring: Wiring | None, document: Document) -> None:
-    wanted = [{"event": event, "command": shlex.join(wiring.hook)} for event in _MOMENTS] if wiring else []
+    wanted = (
+        [{"event": event, "command": shlex.join(wiring.hook)} for event in _MOMENTS]
+        if wiring
+        else []
+    )
     for number, entry in reversed(list(enumerate(document.get("approvals") or []))):
         if settings.is_ours(entry) and entry not in wanted:
             document.remove(("approvals", number))
@@ -167,7 +171,11 @@ def _rewrite_config(wiring: Wiring | None, text: str) -> str:
         _within(servers, "ebbing", dict).update(command=wiring.server[0], args=[*wiring.server[1:]])
     else:
         servers.pop("ebbing", None)
-    for table, key in (*((config["hooks"], e) for e in _MOMENTS), (config, "hooks"), (config, "mcp_servers")):
+    for table, key in (
+        *((config["hooks"], e) for e in _MOMENTS),
+        (config, "hooks"),
+        (config, "mcp_servers"),
+    ):
         if not table[key]:
             del table[key]
     if config == before or not (wiring or "ebbing" in text):

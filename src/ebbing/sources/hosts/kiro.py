@@ -35,8 +35,10 @@ class Kiro(Host):
 
     def recognises(self, file: Transcript) -> bool:
         return file.has_entry(
-            lambda entry: ("id" in entry and dig(entry, "payload", "type") == "user")
-            or (entry.get("kind") == "Prompt" and "data" in entry)
+            lambda entry: (
+                ("id" in entry and dig(entry, "payload", "type") == "user")
+                or (entry.get("kind") == "Prompt" and "data" in entry)
+            )
         )
 
     def begin(self, path: Path) -> Reading:
@@ -50,7 +52,10 @@ class Kiro(Host):
         if role := _OLDER_ROLES.get(str(entry.get("kind"))):
             text, key = text_of(dig(data, "content"), "kind", "data"), string(data, "message_id")
             turn = Turn(text, role=role, at=since_1970(dig(data, "meta", "timestamp")))
-        elif dig(payload, "type") in ("user", "assistant") and dig(payload, "operationType") in (None, "Say"):
+        elif dig(payload, "type") in ("user", "assistant") and dig(payload, "operationType") in (
+            None,
+            "Say",
+        ):
             text, key = text_of(dig(payload, "content")), string(entry, "id")
             turn = Turn(text, role=dig(payload, "type"), at=string(entry, "timestamp"))
         else:
@@ -62,7 +67,9 @@ class Kiro(Host):
         own = [{"name": f"ebbing-{name}", "trigger": name, "action": action} for name in _EVENTS]
         approved = list(wiring.approved_tools if wiring else ())
         return [
-            settings.own_file(self.folder / "hooks/ebbing.json", "2 hooks", {"version": "v1", "hooks": own}),
+            settings.own_file(
+                self.folder / "hooks/ebbing.json", "2 hooks", {"version": "v1", "hooks": own}
+            ),
             settings.edit(
                 self.folder / "settings/mcp.json",
                 f"the MCP server, and approval of Ebbing's tools {', '.join(approved)}",

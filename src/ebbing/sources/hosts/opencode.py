@@ -80,7 +80,14 @@ def _of_second_layout(file: Transcript) -> Iterator[Said]:
 
 def _said(row: Entry, role: object, parts: list[dict[str, object]]) -> Iterator[Said]:
     """As the plugin sends them: a prompt whole, and a reply part by part."""
-    spoken = (p for p in parts if p.get("type") == "text" and not (p.get("synthetic") or p.get("ignored")))
-    texts, at = [text for p in spoken if (text := string(p, "text"))], since_1970(row["time_created"])
+    spoken = (
+        p for p in parts if p.get("type") == "text" and not (p.get("synthetic") or p.get("ignored"))
+    )
+    texts, at = (
+        [text for p in spoken if (text := string(p, "text"))],
+        since_1970(row["time_created"]),
+    )
     for text in ["\n\n".join(texts)] if role == "user" else texts:
-        yield Said(Turn(text, role=str(role), conversation=row["session_id"], at=at), row["directory"])
+        yield Said(
+            Turn(text, role=str(role), conversation=row["session_id"], at=at), row["directory"]
+        )

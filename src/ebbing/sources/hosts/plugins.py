@@ -16,7 +16,9 @@ from ebbing.sources.jsonl import objects, string
 
 def script(host: str, wiring: Wiring | None) -> str:
     """Return a host's plugin."""
-    bodies = (Path(__file__).with_name(f"{name}.js").read_text("utf-8") for name in ("plugins", host))
+    bodies = (
+        Path(__file__).with_name(f"{name}.js").read_text("utf-8") for name in ("plugins", host)
+    )
     hook = json.dumps(wiring and wiring.hook)
     return "\n".join((f"// Written by `ebbing setup`.\nconst HOOK = {hook};\n", *bodies))
 
@@ -35,7 +37,12 @@ def read_event(payload: Entry) -> Event | None:
         return None
     turns = [
         keyed_by_wording(
-            Turn(text, role=each["role"], conversation=event.conversation, tools=each.get("tools", ())),
+            Turn(
+                text,
+                role=each["role"],
+                conversation=event.conversation,
+                tools=each.get("tools", ()),
+            ),
             int(each.get("earlier", 0)),
         )
         for each in objects(payload, "turns")

@@ -61,7 +61,9 @@ def member(keys: Keys, fields: Mapping[str, Any] | None) -> Callable[[Document],
 
 def server(wiring: Wiring | None, keys: Keys = SERVER, **more: Any) -> Callable[[Document], None]:
     """Return a step that lists the MCP server in the usual way."""
-    return member(keys, wiring and {"command": wiring.server[0], "args": [*wiring.server[1:]], **more})
+    return member(
+        keys, wiring and {"command": wiring.server[0], "args": [*wiring.server[1:]], **more}
+    )
 
 
 def listed(keys: Keys, entry: Mapping[str, Any] | None) -> Callable[[Document], None]:
@@ -69,7 +71,11 @@ def listed(keys: Keys, entry: Mapping[str, Any] | None) -> Callable[[Document], 
 
     def step(document: Document) -> None:
         entries = document.get(*keys)
-        ours = [n for n, each in enumerate(entries if isinstance(entries, list) else ()) if is_ours(each)]
+        ours = [
+            n
+            for n, each in enumerate(entries if isinstance(entries, list) else ())
+            if is_ours(each)
+        ]
         for number in reversed(ours[1:] if entry else ours):
             document.remove((*keys, number))
         if entry and ours:

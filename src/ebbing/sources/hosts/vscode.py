@@ -32,7 +32,10 @@ class VSCode(Host):
         return movable("COPILOT_HOME", "~/.copilot")
 
     def read_event(self, payload: Entry) -> Event | None:
-        older = {"hook_event_name": payload.get("hookEventName"), "session_id": payload.get("sessionId")}
+        older = {
+            "hook_event_name": payload.get("hookEventName"),
+            "session_id": payload.get("sessionId"),
+        }
         event = hooks.read_event({**older, **payload})
         return event and replace(event, transcript=None, turns=())
 
@@ -57,13 +60,17 @@ class VSCode(Host):
             reply = "".join(map(_words, objects(request, "response"))) * ("result" in request)
             for role, text in (("user", string(request, "message", "text")), ("assistant", reply)):
                 if text and text.strip():
-                    yield Said(Turn(text, role=role, conversation=own, key=f"{key}:{role}", at=at), folder)
+                    yield Said(
+                        Turn(text, role=role, conversation=own, key=f"{key}:{role}", at=at), folder
+                    )
 
     def edits(self, wiring: Wiring | None) -> list[Edit]:
         handlers = wiring and [{"type": "command", "command": wiring.shell_hook, "timeout": 10}]
         return [
             settings.own_file(
-                self._copilot / "hooks/ebbing.json", "2 hooks", {"hooks": dict.fromkeys(_EVENTS, handlers)}
+                self._copilot / "hooks/ebbing.json",
+                "2 hooks",
+                {"hooks": dict.fromkeys(_EVENTS, handlers)},
             ),
             settings.edit(
                 self.folder / "mcp.json",
@@ -116,4 +123,8 @@ def _folder(path: Path) -> str | None:
     from urllib.request import url2pathname
 
     uri = string(beside(path.parent.with_name("workspace.json")), "folder") or ""
-    return url2pathname(uri.removeprefix("file://").replace("%3A", ":")) if uri.startswith("file://") else None
+    return (
+        url2pathname(uri.removeprefix("file://").replace("%3A", ":"))
+        if uri.startswith("file://")
+        else None
+    )

@@ -1,0 +1,61 @@
+"""The models that Ebbing uses, and fetching them ahead of need."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ebbing.core.errors import ModelError
+from ebbing.core.generation import Generation
+from ebbing.core.home import Home
+from ebbing.core.settings import Settings
+from ebbing.encoders import files, local, media, remote
+
+_FIXED = {
+    "default": (files.EMBEDDING_MODEL, "recall"),
+    "entailment": (files.ENTAILMENT_MODEL, "changes and causes"),
+    "arbiter": (files.ARBITER_MODEL, "a second opinion on changes; `check`"),
+    "pictures": (files.PICTURE_MODEL, "what a picture shows"),
+    "speech": (files.SPEECH_MODEL, "recordings"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    """One model."""
+
+    name: str
+    model: str
+    serves: str
+    on_disk: bool
+
+
+def listing(settings: Settings) -> list[Listed]:
+    """Return the models that have a short name."""
+    other = Generation(files.MULTILINGUAL, files.PINNED[files.MULTILINGUAL], "mean", "", "", 0)
+    return [
+        *(
+            Listed(name, own.name, serves, not files.missing_files(own, settings))
+            for name, (own, serves) in _FIXED.items()
+        ),
+        Listed(
+            "multilingual",
+            other.model,
+            "recall, after `lang add`",
+            local.is_on_disk(other, settings),
+        ),
+    ]
+
+
+def fetch(names: Sequence[str], in_use: Generation, home: Home, settings: Settings) -> None:
+    """Download these, or any embedder by its name; given none, all that this install would use."""
+    if not names:
+        names = ["default", "entailment", *["arbiter"] * settings.large_model]
+        names += ["pictures", "speech"] * media.is_installed()
+        if not remote.is_url(in_use.model):
+            local.fetch(in_use, home, settings, insist=True)
+    for name in names:
+        if name in _FIXED:
+            files.fetch(_FIXED[name][0], home, settings, insist=True)
+        elif remote.is_url(name):
+            raise ModelError("A model behind a URL is not fetched. Give it to `ebbing reembed`.")
+        else:
+            local.describe(name, home, settings)

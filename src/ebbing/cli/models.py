@@ -1,0 +1,138 @@
+"""Commands that choose languages and models."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ebbing.cli.options import text_option
+from ebbing.cli.shell import Shell, add_commands, group
+from ebbing.cli.terminal import progress_bar, say, short_path, table
+from ebbing.core import settings
+from ebbing.core.generation import Embedding
+from ebbing.encoders import files
+from ebbing.text.ages import counted
+
+if TYPE_CHECKING:
+    from ebbing.engine.context import Context
+    from ebbing.intake.reembedding import Progress
+
+Codes = Annotated[list[str], typer.Argument(metavar="LANGUAGE", help="Such as de, ja or Spanish.")]
+
+
+def reembed(
+    shell: Shell,
+    model: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="MODEL",
+            help="A name on Hugging Face, a folder, a URL or `default`. Without one, finish a move.",
+        ),
+    ] = None,
+    served_as: Annotated[str | None, text_option("The model's name at a URL.", "NAME")] = None,
+) -> None:
+    """Move the store to another embedding model. Safe to stop and repeat; recall keeps working."""
+    from ebbing.intake import reembedding
+
+    _move(shell, lambda context, show: reembedding.reembed(context, model, served_as, show))
+
+
+def add(shell: Shell, codes: Codes) -> None:
+    """Add languages, which moves the store to the multilingual model (a 480 MB download)."""
+    from ebbing.intake import reembedding
+
+    _move(shell, lambda context, show: reembedding.set_languages(context, codes, (), show))
+
+
+def remove(shell: Shell, codes: Codes) -> None:
+    """Take languages away. Without any, the store goes back to the default model."""
+    from ebbing.intake import reembedding
+
+    _move(shell, lambda context, show: reembedding.set_languages(context, (), codes, show))
+
+
+def status(shell: Shell) -> None:
+    """Show the store's languages and its model."""
+    _move(shell, lambda *_: None)
+
+
+def _move(shell: Shell, act: Callable[["Context", "Progress"], None]) -> None:
+    from ebbing.intake.reembedding import embedding
+
+    context = shell.client.engine(downloads=True).context(shell.client.caller)
+    with progress_bar() as show:
+        act(context, show)
+    shell.answer(embedding(context), _embedding)
+
+
+def _embedding(found: Embedding) -> None:
+    from ebbing.text.languages import LANGUAGES
+
+    names = ", ".join(f"{LANGUAGES[code]} ({code})" for code in ("en", *found.languages))
+    table([("Languages", names), ("Model", f"{found.model}, {found.width} wide")])
+    if found.moving_to:
+        left = counted(found.parts_left, "passage")
+        say(
+            (
+                f"The move to {found.moving_to} has {left} to go. `ebbing reembed` finishes it.",
+                "yellow",
+            )
+        )
+
+
+def list_(shell: Shell) -> None:
+    """List the models, and which are on disk."""
+    _models(shell, settings.load(shell.home, settings.environment_overrides()))
+
+
+def fetch(
+    shell: Shell,
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="NAME", help="From the list, or any embedder. By default, all in use."
+        ),
+    ] = None,
+    to: Annotated[Path | None, text_option("Instead of this machine's cache.", "FOLDER")] = None,
+) -> None:
+    """Download models now, for this machine or for one with no network."""
+    from ebbing.admin import models as known
+    from ebbing.encoders.embedder import DEFAULT
+
+    in_force = replace(settings.load(shell.home, settings.environment_overrides()), downloads=True)
+    in_force = replace(in_force, model_cache=str(to)) if to else in_force
+    in_use = shell.client.engine().generation() if shell.home.store.exists() else DEFAULT
+    known.fetch(names or (), in_use, shell.home, in_force)
+    _models(shell, in_force)
+    if to and not shell.as_json:
+        say("Copy that folder whole, and point the setting `model_cache` at the copy.")
+
+
+def _models(shell: Shell, in_force: settings.Settings) -> None:
+    from ebbing.admin.models import listing
+
+    folder, found = files.cache_folder(in_force), listing(in_force)
+
+    def show(_: object) -> None:
+        states = {True: ("on disk", "green"), False: ("not fetched", "dim")}
+        table([(each.name, states[each.on_disk], f"{each.model}: {each.serves}") for each in found])
+        say((f"They are kept in {short_path(folder)}.", "dim"))
+
+    shell.answer({"folder": folder, "models": found}, show)
+
+
+def _lang(shell: Shell) -> None:
+    """Remember in other languages than English."""
+    status(shell)
+
+
+def _default(shell: Shell) -> None:
+    """List the models, and fetch them ahead of need."""
+    list_(shell)
+
+
+lang, models = group(_lang), group(_default)
+add_commands(lang, add, remove, status)
+add_commands(models, list_, fetch)

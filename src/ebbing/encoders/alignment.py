@@ -1,0 +1,98 @@
+"""Turning another model's vectors so that they behave like the default model's.
+
+Every threshold, and every probe that reads a vector, was fitted on the default model. So another
+model embeds the same anchor sentences, and a linear map is fitted. It centres the vectors; it evens
+out their spread until unrelated texts are no closer by chance than under the default model; and it
+rotates them onto that model's axes. A rotation changes no cosine, so the model's judgement is kept.
+"""
+
+import io
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ebbing.core.arrays import Floats
+from ebbing.core.errors import ModelError
+
+ANCHORS = Path(__file__).parent / "anchors.npz"  # `bench/fit_anchors.py` makes it
+AXES = 384  # the default model's, which come first; a wider model's others follow
+_WIDEST, _CUES = 1_024, 400
+_EVENING = np.linspace(0, 0.5, 11)  # powers of the variance to divide by; 0.5 is whitening
+_FLOOR = 0.3  # of the mean variance, so that what the anchors never vary in is not blown up
+
+
+def on_fitted_axes(vectors: Floats) -> Floats:
+    """Return the part of some vectors that a probe reads."""
+    return vectors[..., :AXES]
+
+
+class Alignment(NamedTuple):
+    """A centre for texts and one for cues, a matrix, and the default model's centre."""
+
+    centres: Floats
+    matrix: Floats
+    offset: Floats
+
+    @property
+    def width(self) -> int:
+        """That of its results."""
+        return len(self.offset)
+
+    def apply(self, vectors: Floats, *, as_cues: bool) -> Floats:
+        """Return unit vectors."""
+        if vectors.shape[1] != len(self.matrix):
+            raise ModelError(
+                f"The model gave vectors of width {vectors.shape[1]}, not {len(self.matrix)}. "
+                "Put back the store's model, or run `ebbing reembed` with the new one."
+            )
+        turned = _unit((_unit(vectors) - self.centres[int(as_cues)]) @ self.matrix)
+        return _unit(turned * np.sqrt(1 - self.offset @ self.offset) + self.offset)
+
+    @classmethod
+    def fit(cls, encode: Callable[[Sequence[str], bool], Floats]) -> "Alignment":
+        """Fit it to a model, given as a function of texts and whether they are cues."""
+        with np.load(ANCHORS) as anchors:
+            texts, usual = (
+                anchors["texts"].tobytes().decode().split("\n"),
+                _unit(anchors["vectors"]),
+            )
+        own, offset = _unit(encode(texts, False)), usual.mean(axis=0)
+        centre, usual = own.mean(axis=0), _unit(usual - offset)
+        shift = (_unit(encode(texts[:_CUES], True)) - own[:_CUES]).mean(axis=0)
+        own = own - centre
+        variances, axes = np.linalg.eigh(own.T @ own)
+        axes, variances = axes[:, -_WIDEST:], variances[-_WIDEST:]
+        for power in _EVENING:
+            even = axes * (variances.clip(0) + _FLOOR * variances.mean() + 1e-9) ** -power
+            if _by_chance(own @ even) <= _by_chance(usual):
+                break
+        even = np.pad(even / np.abs(even).max(), ((0, 0), (0, max(AXES - even.shape[1], 0))))
+        left, _, right = np.linalg.svd(_unit(own @ even).T @ usual)
+        rotation = np.hstack([left[:, :AXES] @ right, left[:, AXES:]])
+        offset = np.pad(offset, (0, len(rotation) - AXES))
+        return cls(np.stack([centre, centre + shift]), even @ rotation, offset)
+
+    def dump(self) -> bytes:
+        """Return it as bytes."""
+        written = io.BytesIO()
+        np.savez(written, centres=self.centres, matrix=self.matrix.astype("f2"), offset=self.offset)
+        return written.getvalue()
+
+    @classmethod
+    def load(cls, dumped: bytes) -> "Alignment":
+        """Read what `dump` wrote."""
+        with np.load(io.BytesIO(dumped)) as arrays:
+            return cls(*(arrays[name].astype(np.float32) for name in cls._fields))
+
+
+def _unit(vectors: Floats) -> Floats:
+    vectors = vectors.astype(np.float32)
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12))
+
+
+def _by_chance(vectors: Floats) -> float:
+    """The cosine that one pair of anchors in 300 exceeds."""
+    vectors = _unit(vectors)
+    return float(np.quantile(vectors[::2] @ vectors[1::2].T, 1 - 1 / 300))
