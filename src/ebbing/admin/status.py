@@ -134,10 +134,8 @@ def _read_model(memory: "Verbs", context: "Context", status: Status) -> None:
             if code != "en" and 8 * count >= said.total()
         ]
         if said.total() - said["en"] >= max(_FEWEST_FOREIGN, said.total() / 4):
-            status.hints.append(
-                "Much of what is stored is not in English. "
-                f"`ebbing lang add {' '.join(others or list(said.keys() - {'en'})[:1])}` finds it by meaning."
-            )
+            cure = f"`ebbing lang add {' '.join(others) or 'LANGUAGE'}` finds it by meaning"
+            status.hints.append(f"Much of what is stored is not in English. {cure}.")
 
 
 def _host_status(host: Host, home: Home, found: list[str]) -> HostStatus:

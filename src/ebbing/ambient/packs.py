@@ -37,7 +37,7 @@ def for_start(context: Context, conversation: str) -> str:
 def with_opening(
     context: Context, prompt: str, conversation: str, now: datetime, *, is_kept: bool
 ) -> str:
-    """Return a prompt's pack behind the start pack: once if the host keeps packs, else each time."""
+    """Put the start pack before a prompt's: once if the host keeps packs, else each time."""
     usage, user = context.engine.usage, context.caller.user
     is_open = _OPENED in usage.held(user, conversation).served
     if not is_open:

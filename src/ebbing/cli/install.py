@@ -112,7 +112,8 @@ def _by_hand(shell: Shell, *, snippet: bool, guide: bool, plugin: Path | None) -
     else:
         _prepare(shell.home)
         write_plugin(shell.home, plugin := plugin.expanduser().absolute())
-        steps = f"claude plugin marketplace add {shlex.quote(str(plugin))}\nclaude plugin install ebbing@ebbing"
+        steps = f"claude plugin marketplace add {shlex.quote(str(plugin))}"
+        steps += "\nclaude plugin install ebbing@ebbing"
         shell.answer({"plugin": plugin}, lambda _: say(f"The plugin is written. Now run:\n{steps}"))
 
 

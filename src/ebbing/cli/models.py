@@ -28,7 +28,7 @@ def reembed(
         str | None,
         typer.Argument(
             metavar="MODEL",
-            help="A name on Hugging Face, a folder, a URL or `default`. Without one, finish a move.",
+            help="A name on Hugging Face, a folder, a URL or `default`. None finishes a move.",
         ),
     ] = None,
     served_as: Annotated[str | None, text_option("The model's name at a URL.", "NAME")] = None,

@@ -103,7 +103,8 @@ def _build(kind: type[Adapted], settings: Settings) -> bytes:
 def _damage(model: files.Model, settings: Settings) -> str:
     return (
         f"{model.name} can't be made ready, so {model.without}. Free some disk space, or "
-        f"delete {files.cache_folder(settings) / 'ebbing'} and {files.model_folder(model, settings)}."
+        f"delete {files.cache_folder(settings) / 'ebbing'} and "
+        f"{files.model_folder(model, settings)}."
     )
 
 

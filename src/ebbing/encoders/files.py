@@ -91,7 +91,7 @@ SPEECH_MODEL = Model(
     retry="models fetch",
 )
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-# The other embedders that were tried. Any more is taken at its latest revision, which a store keeps.
+# The other embedders that were tried. Any more is taken at its latest revision.
 PINNED = {
     MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     "sentence-transformers/all-mpnet-base-v2": "e8c3b32edf5434bc2275fc9bab85f82640a19130",

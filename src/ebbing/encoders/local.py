@@ -146,8 +146,8 @@ def _digest(folder: Path) -> str:
 def _published(generation: Generation, *names: str) -> files.Model:
     if generation.model == _USUAL.name:
         return _USUAL
-    own = {"name": generation.model, "revision": generation.revision}
-    return replace(_USUAL, **own, sizes=dict.fromkeys(names))  # type: ignore[arg-type]
+    sizes = dict.fromkeys(names)
+    return replace(_USUAL, name=generation.model, revision=generation.revision, sizes=sizes)
 
 
 def is_on_disk(generation: Generation, settings: Settings) -> bool:

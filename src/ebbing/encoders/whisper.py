@@ -135,7 +135,7 @@ def convert(published: Path, target: Path) -> None:
 
 
 def _set_layer(layer: Any, weights: Mapping[str, Floats], name: str) -> None:
-    attentions = {"self_attn": (layer.self_attention, ("q k v", "out"))}
+    attentions: dict[str, Any] = {"self_attn": (layer.self_attention, ("q k v", "out"))}
     if hasattr(layer, "attention"):
         attentions["encoder_attn"] = (layer.attention, ("q", "k v", "out"))
     for kind, (attention, groups) in attentions.items():

@@ -4,6 +4,7 @@ import re
 
 from ebbing.core.records import Record
 from ebbing.store.vocabulary import ACTION
+from ebbing.text.languages import language_of
 from ebbing.text.phrases import entities, phrases
 from ebbing.text.statements import is_question
 
@@ -55,6 +56,3 @@ def own_roles(record: Record, valence: float) -> dict[str, str]:
         "SOURCE": record.source,
     }
     return {role: value or NOTHING for role, value in roles.items()}
-
-
-from ebbing.text.languages import language_of

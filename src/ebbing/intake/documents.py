@@ -44,7 +44,7 @@ class _Held(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Shelf:
-    """The files of one project. A passage that the user corrected or forgot stays as they left it."""
+    """A project's files. A passage that the user corrected or forgot stays as they left it."""
 
     context: Context
     project: str | None

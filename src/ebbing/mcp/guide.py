@@ -21,7 +21,7 @@ and `state` for where the work stopped.
 what they may have said already, call `recall`. If nothing fits, try `all_projects`.
 - Before relying on something that may have changed, call `check`.
 - When the user states a lasting fact, preference or decision, or a problem gets solved, call \
-`remember` with one sentence that makes sense on its own. This conversation may not be saved otherwise.
+`remember` with one sentence that makes sense on its own. Nothing else may be saved.
 - When a memory has become wrong, call `correct`.
 - Use `fact` for an exact value, `skill` for a workflow, and `intend` for something to do later.
 - Call `forget` only when the user asks for that.

@@ -7,6 +7,7 @@ there and not on what came before.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from zlib import crc32
 
 from ebbing.sources.formats.base import Block
@@ -92,7 +93,7 @@ def _after(group: Sequence[Block], trail: dict[int, str]) -> dict[int, str]:
 
 def _passage(group: Sequence[Block], trail: dict[int, str]) -> Passage:
     first, last, text = group[0], group[-1], group[0].text
-    for above, block in zip(group, group[1:], strict=False):
+    for above, block in pairwise(group):
         gap = block.number - above.number - above.text.count("\n")
         text += "\n" * (2 if gap > 1 else 1) + block.text
     end = last.number + last.text.count("\n")

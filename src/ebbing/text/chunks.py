@@ -6,7 +6,8 @@ from itertools import pairwise
 Span = tuple[int, int]
 
 # The stops of Chinese, Japanese, Hindi and Arabic; and the space that ends a Thai sentence.
-OTHER_STOPS = r"(?<=[\u3002\uff01\uff1f\u0964\u0965\u061f])\s*|(?<=[\u0e00-\u0e7f]{8}) +(?=[\u0e00-\u0e7f]{8})"
+OTHER_STOPS = r"(?<=[\u3002\uff01\uff1f\u0964\u0965\u061f])\s*"
+OTHER_STOPS += r"|(?<=[\u0e00-\u0e7f]{8}) +(?=[\u0e00-\u0e7f]{8})"
 PASSAGE_BYTES = 700
 _SHORT_TEXT, _SHORTEST_PART, _SHORTEST_LAST = 1_000, 60, 40  # characters
 _SENTENCE_END = re.compile(rf"[.!?]\s+|\n+|{OTHER_STOPS}")

@@ -34,7 +34,7 @@ def language_of(text: str) -> str:
 
 
 def script_of(text: str) -> str | None:
-    """Return the language whose script makes up a fair share of a text. Japanese uses Chinese too."""
+    """Return the language whose script makes up a fair share of a text."""
     counts = {code: len(script.findall(text)) for code, script in _SCRIPTS.items()}
     counts["ja"] += counts["zh"] * bool(counts["ja"])
     best = max(counts, key=counts.__getitem__)

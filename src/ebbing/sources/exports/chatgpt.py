@@ -34,7 +34,7 @@ def _branch(chat: Entry) -> list[tuple[str, object]]:
         return []
     node = string(chat, "current_node")
     node = node if node in mapping else next(reversed(mapping), None)
-    while node in mapping and node not in found:
+    while node and node in mapping and node not in found:
         found[node], node = dig(mapping, node, "message"), string(mapping, node, "parent")
     return list(found.items())[::-1]
 

@@ -65,7 +65,7 @@ def _blocks(parent: etree._Element, levels: Mapping[str, int]) -> Iterator[Block
 
 def _own(parent: etree._Element, tag: str) -> list[etree._Element]:
     """Rows or cells, which may be wrapped in controls, but not those of a table within."""
-    kind = parent.tag
+    kind = str(parent.tag)
     return [each for each in parent.iter(f"{{*}}{tag}") if next(each.iterancestors(kind)) is parent]
 
 

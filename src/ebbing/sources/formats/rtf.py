@@ -12,5 +12,5 @@ def read(file: File) -> Iterator[Block]:
     markup = file.text()
     if not markup.lstrip().startswith("{\\rtf"):
         raise UnreadableError("It is damaged, or is no RTF file. Save it anew.")
-    for line in rtf_to_text(markup, errors="replace").split("\n"):
+    for line in rtf_to_text(markup, errors="replace").split("\n"):  # type: ignore[no-untyped-call]
         yield Block(line.strip(), is_loose=True)

@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, final
 
 from ebbing.core.records import Turn
 from ebbing.sources.histories import Entry, History
@@ -30,6 +30,7 @@ class Event:
     turns: Sequence[Turn] | None = None  # if given, these are captured and `text` never is
 
 
+@final
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Wiring:
     """How a host is to call Ebbing: each as a program and its arguments."""

@@ -26,7 +26,8 @@ _MOMENTS: hooks.Moments = {
 _NOTICES = ("Review the conversation above", "[CONTEXT COMPACTION", "[CONTEXT SUMMARY", "[SYSTEM:")
 _MESSAGES = """SELECT session_id, role, content, timestamp, cwd FROM messages
     JOIN sessions s ON s.id = session_id
-    WHERE role IN ('user', 'assistant') AND coalesce(source, '') != 'subagent' ORDER BY messages.id"""
+    WHERE role IN ('user', 'assistant') AND coalesce(source, '') != 'subagent'
+    ORDER BY messages.id"""
 
 
 class Hermes(Host):
@@ -141,7 +142,8 @@ def _approve(wiring: Wiring | None, document: Document) -> None:
 
 def _parse(text: str) -> tuple[MutableMapping[str, Any], Any]:
     """Return the settings, and a writer that indents as they were."""
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
     from ruamel.yaml.util import load_yaml_guess_indent
 
     yaml = YAML()

@@ -48,7 +48,7 @@ def own_file(path: Path, adds: str, content: object) -> Edit:
 
 
 def member(keys: Keys, fields: Mapping[str, Any] | None) -> Callable[[Document], None]:
-    """Return a step that sets an object's fields and keeps any others or, given None, removes it."""
+    """Return a step that sets some of an object's fields or, given None, removes it."""
 
     def step(document: Document) -> None:
         for name, own in (fields or {}).items():

@@ -97,7 +97,8 @@ def _replayed(rows: Iterable[Entry]) -> Entry:
     top: dict[str, Any] = {"session": {}}
     for row in rows:
         with suppress(LookupError, TypeError):
-            *way, last = ("session", *row.get("k", ()))
+            way: list[Any] = ["session", *row.get("k", ())]
+            last = way.pop()
             place: Any = top
             for key in way:
                 place = place[key]
