@@ -15,6 +15,10 @@ from ebbing.encoders import adapted, causes, entailment, files
 hypothesis_settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("quick")
 
+# Variables that would lead Ebbing, or a host, away from a test's own folders.
+MOVING = ("EBBING_", "GIT_", "XDG_", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "GEMINI_CLI_HOME")
+MOVING += ("HERMES_HOME", "OPENCLAW_", "KIRO_HOME", "COPILOT_HOME")
+
 
 @pytest.fixture(scope="session")
 def model_cache(tmp_path_factory):
@@ -28,10 +32,7 @@ def model_cache(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def user_folder(tmp_path, monkeypatch, model_cache):
     for name in list(os.environ):
-        if name.startswith(("EBBING_", "GIT_", "XDG_")) or name in (
-            "CODEX_HOME",
-            "CLAUDE_CONFIG_DIR",
-        ):
+        if name.startswith(MOVING):
             monkeypatch.delenv(name)
     folder = tmp_path / "user"
     folder.mkdir()

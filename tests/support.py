@@ -2,9 +2,11 @@
 
 import json
 import os
+import site
 import subprocess
 import sys
 import time
+import venv
 from datetime import UTC, datetime
 from pathlib import Path
 from uuid import uuid4
@@ -227,3 +229,20 @@ def decrypted(memory):
 
 def texts(records):
     return [record.text for record in records]
+
+
+def snapshot(folder):
+    found = (path for path in folder.rglob("*") if path.is_file() and ".ebbing" not in path.parts)
+    return {path: path.read_bytes() for path in found}
+
+
+def awkward_install(tmp_path):
+    """A folder with an interpreter, too deep for a socket's path and hard on a shell."""
+    folder = tmp_path / "Zoë's R&D (old)" / ("deep $dir " * 15).strip()
+    venv.create(folder / "python", symlinks=True)
+    version = f"python{sys.version_info.major}.{sys.version_info.minor}"
+    Path(folder, "python/lib", version, "site-packages/outer.pth").write_text(
+        f"import site; site.addsitedir({site.getsitepackages()[0]!r})"
+    )
+    assert len(os.fsencode(folder)) > 150
+    return folder

@@ -1,4 +1,4 @@
-"""The real Claude Code and Codex, driven by a rig whose model is scripted. See docs/hosts.md."""
+"""The real clients, driven by a rig whose model is scripted. See docs/hosts.md."""
 
 import importlib
 import json
@@ -13,6 +13,8 @@ import pytest
 from support import OWN_ENVIRONMENT, eventually
 
 RIG, CLIENTS = os.environ.get("HOST_RIG"), os.environ.get("HOST_CLIENTS")
+REAL = ("claude", "codex", "gemini", "hermes", "openclaw")
+SERVICES = ("staging", "billing", "search", "mail", "metrics")
 pytestmark = pytest.mark.skipif(
     not (RIG and CLIENTS), reason="HOST_RIG and HOST_CLIENTS are not set"
 )
@@ -20,7 +22,7 @@ pytestmark = pytest.mark.skipif(
 
 @pytest.fixture
 def drive(ebbing, user_folder, repository):
-    ebbing("setup", "claude", "codex", "--yes")
+    ebbing("setup", *REAL, "--yes")
 
     def run(host, prompt, *options):
         places = ["--clients", CLIENTS, "--home", user_folder, "--cwd", repository]
@@ -31,23 +33,48 @@ def drive(ebbing, user_folder, repository):
     return run
 
 
-@pytest.mark.parametrize(("teller", "asker"), [("claude", "codex"), ("codex", "claude")])
-def test_a_fact_told_to_one_reaches_the_other_unasked(drive, ebbing, repository, teller, asker):
-    drive(teller, "Our staging server listens on port 8100.", "--reply", "Noted.")
-    ebbing("daemon", "stop")
+def test_a_fact_told_to_any_reaches_each_of_the_others_unasked(drive, ebbing, repository):
+    ports = {
+        host: f"{service} server listens on port {8100 + number}"
+        for number, (host, service) in enumerate(zip(REAL, SERVICES, strict=True))
+    }
     ebbing("config", "set", "start_packs", "false")  # it would tell where the last one stopped
+    for host, fact in ports.items():
+        drive(host, f"Our {fact}.", "--reply", "Noted.")
 
-    drive(asker, "Deploy this branch to staging.", "--expect", "listens on port 8100")
-    drive(asker, "Who painted the Night Watch?", "--reject", "Quoted from the user's memory")
+    for asker in REAL:
+        ebbing("daemon", "stop")
+        expected = [word for host in REAL if host != asker for word in ("--expect", ports[host])]
+        drive(
+            asker,
+            f"Open the firewall for the ports of our servers: {', '.join(SERVICES)}.",
+            *expected,
+        )
+        ebbing("forget", "--yes", "--conversation", ebbing.export()[-1]["conversation"])
+    drive("gemini", "Who painted the Night Watch?", "--reject", "Quoted from the user's memory")
 
     lines = ebbing.export()
-    assert [(line["agent"], line["role"]) for line in lines[:4]] == [
-        (host, role) for host in (teller, asker) for role in ("user", "assistant")
+    assert [(line["agent"], line["role"], line["project"]) for line in lines[:10]] == [
+        (host, role, "shop") for host in REAL for role in ("user", "assistant")
     ]
-    assert sum("8100" in line["text"] for line in lines) == 1
-    assert ebbing.json("import")["added"] == 0
+    assert sum("listens" in line["text"] for line in lines) == len(REAL)
+    tally = ebbing.json("import")
+    assert (tally["added"], tally["known"], tally["failures"]) == (0, len(lines), [])
     assert [path.name for path in repository.iterdir()] == [".git"]
     assert ebbing.json("status")["problems"] == []
+
+
+def test_claude_code_takes_the_plugin(ebbing, drive, tmp_path):
+    ebbing("uninstall")
+    ebbing("setup", "--plugin", tmp_path / "plugin")
+    ebbing("remember", "Staging uses port 8100")
+    drive(
+        "claude",
+        "Deploy to staging.",
+        f"--arg=--plugin-dir={tmp_path / 'plugin'}",
+        "--expect",
+        "8100",
+    )
 
 
 def test_a_new_conversation_is_told_where_the_last_one_stopped(drive):
@@ -55,6 +82,25 @@ def test_a_new_conversation_is_told_where_the_last_one_stopped(drive):
         "claude", "Rename the invoice exporter module.", "--reply", "Renamed; two tests still fail."
     )
     drive("codex", "Go on.", "--expect", "two tests still fail")
+
+
+@pytest.mark.parametrize(
+    ("host", "tool"),
+    [
+        ("gemini", "mcp_ebbing_recall"),
+        ("hermes", "mcp__ebbing__recall"),
+        ("openclaw", "ebbing__recall"),
+    ],
+)
+def test_a_client_that_opens_with_a_prompt_gets_its_orders_and_the_tools(drive, ebbing, host, tool):
+    ebbing("remember", "The cat is called Miso")
+    ebbing("directive", "add", "Answer in British English")
+    call = ("--tool", tool, '{"query": "pet name"}')
+    drive(host, "Go ahead.", *call, "--expect", "called Miso", "--expect", "British English")
+    drive(host, "Go ahead.", "--resume", "--expect", "British English")
+    eventually(lambda: ebbing.texts().count("Go ahead.") == 2)
+    assert [line["tools"] for line in ebbing.export() if line["tools"]] == [[tool]]
+    assert ebbing.json("import")["added"] == 0
 
 
 @pytest.mark.parametrize("host", ["claude", "codex"])

@@ -1,15 +1,10 @@
 """Set-up changes only what it must, and `uninstall` undoes it."""
 
 import json
-import os
-import site
-import sys
 import tomllib
-import venv
-from pathlib import Path
 
 import pytest
-from support import Claude, Ebbing, daemons, eventually
+from support import daemons, eventually, snapshot
 
 from ebbing.sources.jsonc import Document
 
@@ -21,11 +16,6 @@ SETTINGS = """{
 }"""
 CONFIG = '# mine\nmodel = "o9"  # the best\n\n[mcp_servers.other]\ncommand = "other"\n'
 OTHER_HOOK = {"hooks": [{"type": "command", "command": "other-tool"}]}
-
-
-def snapshot(folder):
-    found = (path for path in folder.rglob("*") if path.is_file() and ".ebbing" not in path.parts)
-    return {path: path.read_bytes() for path in found}
 
 
 @pytest.fixture
@@ -52,7 +42,7 @@ def test_setup_twice_leaves_one_entry_and_uninstall_the_original_bytes(ebbing, h
     assert other == OTHER_HOOK
     assert "hook.py" in ours["hooks"][0]["command"]
     assert "// my own hook" in text
-    assert [host["wired"] for host in ebbing.json("status")["hosts"]] == [True, True]
+    assert [host["wired"] for host in ebbing.json("status")["hosts"][:2]] == [True, True]
     ebbing("remember", "kept")
 
     ebbing("uninstall")
@@ -147,25 +137,6 @@ def test_a_linked_settings_file_stays_a_link(ebbing, hosts, tmp_path):
     ebbing("setup", "claude", "--yes")
     assert link.is_symlink()
     assert "hook.py" in (tmp_path / "dotfiles.json").read_text()
-
-
-def test_the_written_hook_works_under_a_long_and_awkward_path(tmp_path, user_folder, repository):
-    folder = tmp_path / "Zoë's R&D (old)" / ("deep $dir " * 15).strip()
-    venv.create(folder / "python", symlinks=True)
-    version = f"python{sys.version_info.major}.{sys.version_info.minor}"
-    Path(folder, "python/lib", version, "site-packages/outer.pth").write_text(
-        f"import site; site.addsitedir({site.getsitepackages()[0]!r})"
-    )
-    ebbing = Ebbing(folder / "python/bin/python", "-m", "ebbing", "--home", folder / "home")
-    ebbing("setup", "claude", "--yes")
-    settings = json.loads((user_folder / ".claude/settings.json").read_text())
-    command = settings["hooks"]["Stop"][0]["hooks"][0]["command"]
-
-    Claude(repository).ask("from an awkward place", command=command)
-
-    assert len(os.fsencode(folder)) > 150
-    eventually(lambda: ebbing.texts() == ["from an awkward place", "Done."])
-    assert ebbing.json("status")["hosts"][0]["last_hook"]
 
 
 def test_purging_a_folder_that_is_no_home_touches_neither_it_nor_the_real_set_up(ebbing, hosts):

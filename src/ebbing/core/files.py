@@ -1,14 +1,13 @@
 """Writing files so that a crash leaves the old content or the new, never a mix."""
 
 import os
-import re
 import stat
 import tempfile
 from pathlib import Path
 
 _MARKS = {b"\xff\xfe\0\0": "utf-32-le", b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
-_WIDE = ["utf_16_le", "utf_16_be", "utf_8"]
-_CODE_PAGES = [f"cp{number}" for number in (*range(1250, 1259), 874, 932, 949, 950)] + ["gb18030"]
+_OTHER_CODECS = ["utf-8", "utf-16-le", "utf-16-be", "gb18030"]
+_OTHER_CODECS += [f"cp{number}" for number in (*range(1250, 1259), 874, 932, 949, 950)]
 
 
 def private_folder(path: Path) -> Path:
@@ -61,22 +60,7 @@ def decode(content: bytes) -> tuple[str, str]:
 
 
 def _guess(content: bytes) -> str:
-    from charset_normalizer import from_bytes
+    import chardet
 
-    # Only lines beyond ASCII tell code pages apart, and a few letters can't: then it is Western.
-    telling = b"\n".join(line for line in content.splitlines() if not line.isascii())
-    is_wide = b"\0" in content[:100]
-    sample, codecs = (content, _WIDE) if is_wide else (telling, _CODE_PAGES)
-    found = {each.encoding: each for each in from_bytes(sample[:100_000], cp_isolation=codecs)}
-    best = next(iter(found.values()), None)
-    western = next((m for m in found.values() if "cp1252" in m.could_be_from_charset), None)
-    if best is None or (western and western.chaos <= best.chaos and _reads_as_western(western)):
-        return "cp1252"
-    return best.encoding
-
-
-def _reads_as_western(text: object) -> bool:
-    """Another alphabet shows as runs of accented letters, or as signs within words."""
-    return not re.search(
-        r"[\xc0-\xff]{4}|[a-zA-Z][\xa1-\xa9\xb3\xb9-\xbf][a-z]|[a-z]ø[ií]|ì[a-z]", str(text)
-    )
+    found = chardet.detect(content, include_encodings=_OTHER_CODECS, no_match_encoding="cp1252")
+    return found["encoding"] or "cp1252"
