@@ -150,9 +150,11 @@ def openclaw(host, folder):
         host.folder / "extensions/ebbing/index.js",
         f"""const on = {{}}, context = {context};
         plugin.register({{on: (name, handler) => on[name] = handler}});
-        console.log((await on.before_prompt_build({{prompt: {json.dumps(FACT)}}}, context)).prependContext);
+        const added = await on.before_prompt_build({{prompt: {json.dumps(FACT)}}}, context);
+        console.log(added.prependContext);
         await on.agent_end({{messages: {json.dumps(messages)}}}, context);
-        await on.agent_end({{messages: [{{role: "user", content: "tick"}}]}}, {{...context, trigger: "cron"}});""",
+        const timed = {{...context, trigger: "cron"}};
+        await on.agent_end({{messages: [{{role: "user", content: "tick"}}]}}, timed);""",
     )
     events = [{"type": "session", "id": "s", "cwd": str(folder)}]
     events += [{"type": "message", "timestamp": now(), "message": each} for each in messages]
@@ -194,7 +196,8 @@ def cursor(host, folder):
         common | {"hook_event_name": "beforeSubmitPrompt", "prompt": FACT},
         common | {"hook_event_name": "afterAgentResponse", "text": REPLY},
     )
-    asked = f"<timestamp>Sunday, Aug 2, 2026, 3:51 AM (UTC-7)</timestamp>\n<user_query>\n{FACT}\n</user_query>"
+    asked = "<timestamp>Sunday, Aug 2, 2026, 3:51 AM (UTC-7)</timestamp>"
+    asked += f"\n<user_query>\n{FACT}\n</user_query>"
     write(
         host.folder
         / "projects"

@@ -1,4 +1,4 @@
-"""Other embedding models, and moving a store between them. The servers here run the real default."""
+"""Other embedding models, and moving a store between them. The servers run the real default."""
 
 import json
 import shutil

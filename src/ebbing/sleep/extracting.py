@@ -20,6 +20,7 @@ from ebbing.store.fetching import fetch
 from ebbing.store.snapshot import Snapshot
 from ebbing.store.vocabulary import ACTION, BELIEF
 from ebbing.text import lessons
+from ebbing.text.languages import language_of
 from ebbing.text.statements import sentences, statements
 
 ASSERTED, _DOUBTFUL = 0.3, 0.03  # chances; between them, an LLM may know better
@@ -68,7 +69,7 @@ def _telling(snapshot: Snapshot) -> Mask:
 
 def _worth_reading(record: Record) -> list[Statement]:
     """A long reply outside any work is general advice, and no lesson of the user's."""
-    if record.flagged or record.state != "stored":
+    if record.flagged or record.state != "stored" or language_of(record.text) != "en":
         return []
     stated = statements(record.text)
     found = [Statement(record, span) for span in sentences(record.text)]

@@ -21,6 +21,7 @@ from ebbing.store.postings import encode
 from ebbing.store.snapshot import Snapshot
 from ebbing.store.standing import NONE
 from ebbing.text.chunks import Span
+from ebbing.text.languages import language_of
 from ebbing.text.statements import is_prose, statements
 from ebbing.text.terms import count_telling, telling_terms, terms
 from ebbing.text.traits import traits
@@ -178,6 +179,8 @@ class _Field:
 def _own_statements(record: Record) -> list[Span]:
     """Of a paste, only what is said in the first person. Outside work, a long reply is advice."""
     text, spans = record.text, statements(record.text)
+    if language_of(text) != "en":  # the judges know no other
+        return []
     if record.kind != "turn":
         return spans
     if "\n" in text:
