@@ -88,5 +88,4 @@ def _write_path() -> bytes:
     """The code that decides what a store holds: when it changes, stores are made anew."""
     package = Path(ebbing.__file__).parent
     names = "store/schema.sql intake/writer.py text/terms.py text/traits.py text/chunks.py"
-    names += " text/languages.py text/languages.toml"
     return b"".join((package / name).read_bytes() for name in names.split())

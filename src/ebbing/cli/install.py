@@ -194,7 +194,8 @@ def uninstall(
     chosen = [host_named(name) for name in hosts or HOSTS]
     if purge:
         shell.confirm(f"Destroy all memory in {short_path(shell.home.path)}? There is no undo.")
-    plans, failures = _each(chosen, lambda host: wiring.unwire(shell.home, host))
+    # Backwards, as the first host to need a folder made it.
+    plans, failures = _each(chosen[::-1], lambda host: wiring.unwire(shell.home, host))
     if not hosts:
         Daemon(shell.home).stop()
     # A host that is still wired would fill the home again.

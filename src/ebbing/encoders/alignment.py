@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ebbing.core.arrays import Floats
-from ebbing.core.errors import ModelError
+from ebbing.core.generation import Generation
 
 ANCHORS = Path(__file__).parent / "anchors.npz"  # `bench/fit_anchors.py` makes it
 AXES = 384  # the default model's, which come first; a wider model's others follow
@@ -42,11 +42,6 @@ class Alignment(NamedTuple):
 
     def apply(self, vectors: Floats, *, as_cues: bool) -> Floats:
         """Return unit vectors."""
-        if vectors.shape[1] != len(self.matrix):
-            raise ModelError(
-                f"The model gave vectors of width {vectors.shape[1]}, not {len(self.matrix)}. "
-                "Put back the store's model, or run `ebbing reembed` with the new one."
-            )
         turned = _unit((_unit(vectors) - self.centres[int(as_cues)]) @ self.matrix)
         return _unit(turned * np.sqrt(1 - self.offset @ self.offset) + self.offset)
 
@@ -85,6 +80,12 @@ class Alignment(NamedTuple):
         """Read what `dump` wrote."""
         with np.load(io.BytesIO(dumped)) as arrays:
             return cls(*(arrays[name].astype(np.float32) for name in cls._fields))
+
+
+def own_width(generation: Generation) -> int:
+    """Return the width of a model's vectors before their alignment."""
+    dumped = generation.alignment
+    return len(Alignment.load(dumped).matrix) if dumped else generation.width
 
 
 def _unit(vectors: Floats) -> Floats:

@@ -72,15 +72,6 @@ def aligned(generation: Generation, home: Home, settings: Settings) -> Generatio
     return replace(generation, width=alignment.width, alignment=alignment.dump())
 
 
-def own_width(generation: Generation) -> int:
-    """Return the width of a model's vectors before their alignment."""
-    return (
-        len(Alignment.load(generation.alignment).matrix)
-        if generation.alignment
-        else generation.width
-    )
-
-
 def _encoder(own: Generation, home: Home, settings: Settings, *, download: bool) -> Encoder | None:
     if remote.is_url(own.model):
         return remote.Remote(own, home, settings)

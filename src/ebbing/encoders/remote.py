@@ -16,6 +16,7 @@ from ebbing.core.errors import ModelError
 from ebbing.core.generation import Generation
 from ebbing.core.home import Home
 from ebbing.core.settings import Settings
+from ebbing.encoders.alignment import own_width
 
 _BATCH, _MOST_CHARACTERS, _MOST_BYTES = 32, 2_000, 1 << 25
 _BACK_OFF = 20  # times as long as a failure took, during which it is not asked
@@ -47,7 +48,11 @@ class Remote:
     """The server of one generation."""
 
     def __init__(self, generation: Generation, home: Home, settings: Settings) -> None:
-        self._url, self._name = generation.model, generation.revision
+        self._url, self._name, self._width = (
+            generation.model,
+            generation.revision,
+            own_width(generation),
+        )
         self._home, self._settings, self._up_at = home, settings, 0.0
 
     @property
@@ -61,7 +66,7 @@ class Remote:
         try:
             batches = (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
             found = [self.ask(batch, as_cues=as_cues)[1] for batch in batches]
-            if len({each.shape[1] for each in found}) > 1:
+            if any(each.shape[1] != self._width for each in found):
                 raise self._failure("changed the width of its vectors")
         except ModelError as error:
             if (took := time.monotonic() - began) > 1:

@@ -8,6 +8,7 @@ from ebbing.core.generation import Embedding, Generation
 from ebbing.core.system import file_lock
 from ebbing.encoders import embedder as embedders
 from ebbing.encoders import files
+from ebbing.encoders.alignment import own_width
 from ebbing.encoders.embedder import DEFAULT
 from ebbing.engine.context import Context
 from ebbing.store import cursors, generations, vectors
@@ -54,8 +55,8 @@ def reembed(context: Context, model: str | None, served_as: str | None, progress
 
 def _begin(context: Context, wanted: Generation, coming: Stored | None) -> Stored | None:
     def is_wanted(known: Generation) -> bool:
-        own_width = embedders.own_width(known) if wanted.width else 0  # a server may have changed
-        return replace(known, width=own_width, alignment=None) == wanted
+        width = own_width(known) if wanted.width else 0  # a server may have changed
+        return replace(known, width=width, alignment=None) == wanted
 
     if coming and is_wanted(coming.generation):
         return coming

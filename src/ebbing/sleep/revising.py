@@ -26,7 +26,7 @@ from ebbing.text.statements import statements
 from ebbing.text.terms import count_telling, terms, wording
 from ebbing.text.traits import tells_of_a_day
 
-_REPLACES, _OPPOSES, _SAME = 0.58, 0.3, 0.85  # the least chances that are acted on
+_REPLACES, _OPPOSES, _SAME = 0.77, 0.3, 0.85  # the least chances that are acted on
 _NEAR, _CLOSE = 0.17, 0.62  # the least closeness that is judged; below the second, more is asked
 _MAY_UPDATE = 0.05  # a chance that is too small for a question, yet breaks a tie in recall
 _PASSING = -1.5  # the log of the chance that a statement lasts
@@ -80,7 +80,7 @@ def _act(context: Context, judge: Panel, pairing: Pairing, pair: Pair, relation:
     if tells_why_it_was(earlier.text):  # it stays true when the trouble is over
         return ""
     doubt = max(_CLOSE - pair.closeness, 0)
-    if relation.replaces > _REPLACES + doubt * 0.6 and _may_replace(context, pair):
+    if relation.replaces > _REPLACES + doubt * 0.15 and _may_replace(context, pair):
         return _write(context, pair, "replaced", _clauses_replaced(judge, pair))
     is_lasting = lasting(pairing.vectors([earlier])).min() > _PASSING  # else not worth a question
     if (

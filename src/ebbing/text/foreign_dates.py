@@ -19,11 +19,10 @@ _LETTER = r"[\w\u0900-\u0963]"
 
 def with_english_days(cue: str) -> str:
     """Return a cue with "vor zwei Wochen" as "2 weeks ago". Too short to tell, it may be in any."""
-    codes = [language_of(cue)]
-    if codes == ["en"]:
-        own = re.findall(r"\w+", cue.lower())
-        is_unsure = len(own) <= 4 and FUNCTION_WORDS["en"].isdisjoint(own)
-        codes = list(TABLES) if is_unsure else []
+    language, own = language_of(cue), re.findall(r"\w+", cue.lower())
+    codes = ["ja", "zh"] if language == "zh" else [language]  # Japanese may come without kana
+    if language == "en" and sum(word in FUNCTION_WORDS["en"] for word in own) < 2 and len(own) < 6:
+        codes = list(TABLES)
     for code in codes:
         for pattern, english in _phrases(code):
             cue = pattern.sub(partial(_translated, TABLES[code], english), cue)

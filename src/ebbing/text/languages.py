@@ -15,7 +15,7 @@ FUNCTION_WORDS = {code: frozenset(table.get("words", "").split()) for code, tabl
 _SCRIPTS = {
     code: re.compile(f"[{own['script']}]") for code, own in TABLES.items() if "script" in own
 }
-_LETTERS = re.compile(r"[^\W\d_]+")
+_LETTERS = re.compile(r"(?<![\w`/.-])[^\W\d_]+(?![\w`/-])")  # not within a path or a name in code
 _READ = 600  # characters
 _BY_WORD: dict[str, list[str]] = {}
 for _code, _words in FUNCTION_WORDS.items():
@@ -28,9 +28,13 @@ def language_of(text: str) -> str:
     text = text[:_READ].lower()
     if not text.isascii() and (script := script_of(text)):
         return script
-    counts = Counter(code for word in _LETTERS.findall(text) for code in _BY_WORD.get(word, ()))
+    counts = Counter[str]()
+    for word in _LETTERS.findall(text):
+        # A lone letter, or a word that English has too, says little.
+        is_weak = len(word) == 1 or word in FUNCTION_WORDS["en"]
+        counts.update({code: 2 - (is_weak and code != "en") for code in _BY_WORD.get(word, ())})
     best = max(counts, key=counts.__getitem__, default="en")
-    return best if counts[best] > max(counts["en"], text.isascii()) else "en"
+    return best if counts[best] > max(counts["en"], 3 if text.isascii() else 1) else "en"
 
 
 def script_of(text: str) -> str | None:

@@ -65,7 +65,9 @@ class File:
         """Return it as text, whatever its encoding, with each line ending in a line feed."""
         with self.path.open("rb") as file:
             head = file.read(4_096)
-            start = head.decode("latin-1") if b"\0" not in head else decode(head)[0]
+            fewer, more = sorted(head[parity::2].count(0) for parity in (0, 1))
+            is_wide = head[:2] in (b"\xff\xfe", b"\xfe\xff") or more > len(head) / 4 > 10 * fewer
+            start = decode(head)[0] if is_wide else head.decode("latin-1")
             if len(_CONTROL.findall(start)) > len(start) / 50:
                 raise NotReadError("It is binary.")
             if self.path.stat().st_size > MOST_TEXT:
