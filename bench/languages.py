@@ -35,7 +35,8 @@ def xquad(arguments: Json) -> None:
                     for line in data.read_lines(folder / f"questions.{asked_in}.jsonl")
                 )
         print(
-            f"XQuAD {code}, hit@5: {own[code]:.3f}; asked in English {across.get(code, own[code]):.3f}",
+            f"XQuAD {code}, hit@5: {own[code]:.3f}; "
+            f"asked in English {across.get(code, own[code]):.3f}",
             flush=True,
         )
     print(

@@ -14,13 +14,15 @@ _ENGLISH = {
     "unit": ("day", "week", "month", "year", "weekend"),
     "count": tuple(map(str, range(1, 11))),
 }
+# What a few words may really be in, the likelier first. Japanese may come without kana.
+_TAKEN_FOR = {"zh": ["ja", "zh"], "es": ["es", "pt", "fr", "it"], "pt": ["pt", "es"]}
 _LETTER = r"[\w\u0900-\u0963]"
 
 
 def with_english_days(cue: str) -> str:
     """Return a cue with "vor zwei Wochen" as "2 weeks ago". Too short to tell, it may be in any."""
     language, own = language_of(cue), re.findall(r"\w+", cue.lower())
-    codes = ["ja", "zh"] if language == "zh" else [language]  # Japanese may come without kana
+    codes = _TAKEN_FOR.get(language, [language])
     if language == "en" and sum(word in FUNCTION_WORDS["en"] for word in own) < 2 and len(own) < 6:
         codes = list(TABLES)
     for code in codes:
