@@ -62,6 +62,9 @@ def test_event_time_decides_and_another_attribute_is_left_alone(memory):
     ("later", "role"),
     [
         ("Should we move CI to Buildkite?", "user"),
+        ("Let's say we moved CI to Buildkite, how do I cache builds?", "user"),
+        ("So if we moved CI to Buildkite, how would I cache builds?", "user"),
+        ("After we switch CI to Buildkite, how do I cache builds?", "user"),
         ("We plan to move CI to Buildkite next year.", "user"),
         ("It looks like you moved CI to Buildkite.", "assistant"),
         ("CI still runs on Jenkins.", "user"),
@@ -73,6 +76,13 @@ def test_a_question_a_plan_or_a_guess_retires_nothing(memory, later, role):
     say(memory, later, "2025-06-10", role=role)
     memory.sleep()
     assert holds(memory, old)
+
+
+def test_what_a_question_tells_before_it_asks_counts(memory):
+    old = say(memory, "CI runs on Jenkins", "2025-01-10")
+    say(memory, "We moved CI to Buildkite, so how do I cache builds there?", "2025-06-10")
+    memory.sleep()
+    assert not holds(memory, old)
 
 
 def test_one_outdated_sentence_does_not_retire_a_long_turn(memory):

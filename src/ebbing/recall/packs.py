@@ -1,5 +1,6 @@
 """A prompt's pack: the records that fit it and that its conversation does not hold yet."""
 
+import math
 from dataclasses import replace
 from datetime import datetime
 from itertools import islice, takewhile
@@ -14,7 +15,7 @@ from ebbing.engine.context import Context
 from ebbing.recall import briefing, fitness, reminders
 from ebbing.recall.cue import shortened
 from ebbing.recall.hits import read_hits
-from ebbing.recall.quoting import Pack, Section, fill
+from ebbing.recall.quoting import RUNNER_UP_BYTES, Pack, Section, fill
 from ebbing.recall.ranking import Ranking, rank
 from ebbing.recall.retrieve import Reader, reading
 from ebbing.recall.scope import Scope
@@ -23,9 +24,11 @@ from ebbing.store.database import Connection
 from ebbing.store.snapshot import Snapshot
 from ebbing.store.usage import Held
 from ebbing.store.vocabulary import DONE, FADED, MUTE
+from ebbing.text.chunks import PASSAGE_BYTES
 from ebbing.text.terms import is_function_word, telling_terms, terms, words
 
-_RUNNER_UP, _BEHIND_THE_BEST = -4.5, 6.0
+_RUNNER_UP, _BEHIND_THE_BEST = -4.0, 5.5
+_LABEL_BYTES, _USUAL_BYTES = 56, 150
 _FRAGMENT_TERMS = 3
 _EARLIER_CHARACTERS = 300
 
@@ -110,6 +113,12 @@ def least_fit(best: float) -> float:
     return max(_RUNNER_UP, best - _BEHIND_THE_BEST)
 
 
+def _price(size: int) -> float:
+    """What a runner-up's room costs in fit: twice the bytes must be twice as likely to help."""
+    given = size + _LABEL_BYTES if size <= PASSAGE_BYTES else RUNNER_UP_BYTES
+    return math.log(given / _USUAL_BYTES)
+
+
 def _fitting(reader: Reader, prompt: str, now: datetime, unwanted: Mask, most: int) -> list[Hit]:
     pooled = pool_for(reader, prompt, now)
     if pooled is None:
@@ -117,7 +126,7 @@ def _fitting(reader: Reader, prompt: str, now: datetime, unwanted: Mask, most: i
     judged = fitness.judge(*pooled)
     scores = judged.scores
     floor = least_fit(scores.max())
-    near = takewhile(lambda hit: scores[hit.candidate] >= floor, judged.best_first())
+    near = takewhile(lambda hit: scores[hit.candidate] >= floor + _price(0), judged.best_first())
     fresh = list(islice((hit for hit in near if not unwanted[hit.place]), 2 * most))
     if (
         not fresh
@@ -125,6 +134,7 @@ def _fitting(reader: Reader, prompt: str, now: datetime, unwanted: Mask, most: i
     ):
         return []
     hits = read_hits(reader.connection, judged, fresh)
+    hits[1:] = [hit for hit in hits[1:] if hit.score >= floor + _price(len(hit.text))]
     own = {(hit.kind, hit.name) for hit in hits if hit.name and hit.project}
     return [hit for hit in hits if hit.project or (hit.kind, hit.name) not in own]
 

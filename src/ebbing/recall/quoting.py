@@ -17,7 +17,7 @@ from ebbing.text.tokens import BYTES_PER_TOKEN
 _HOST_LIMIT = 8_900  # bytes; hosts cut what is longer than 9,000
 _SHORTEST_EXCERPT = 120
 _PINNED_BYTES, _ORDERS_BYTES, _TITLE_BYTES = 2_200, 2_000, 300
-_LEADING, _RUNNER_UP_BYTES = 2, 320
+_LEADING, RUNNER_UP_BYTES = 2, 260
 _WHOLE = ("pinned", "working state")
 _LEFT_OUT = "[since replaced]"
 
@@ -83,7 +83,7 @@ def _allowance(section: Section, record: Record, given: int) -> int:
     is_runner_up = (
         isinstance(record, Hit) and given >= _LEADING and len(record.text) > PASSAGE_BYTES
     )
-    return _RUNNER_UP_BYTES if is_runner_up else PASSAGE_BYTES + 200
+    return RUNNER_UP_BYTES if is_runner_up else PASSAGE_BYTES + 200
 
 
 def _orders(directives: Sequence[Record]) -> tuple[str, list[PackItem]]:

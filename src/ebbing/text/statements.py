@@ -15,9 +15,14 @@ _ASKING = (
     r"|is|are|was|were|am|has|have)\b"
 )
 _LEAD_IN = re.compile(
-    rf"(?i)(?!{_ASKING}|(?:if|suppos\w+|assum\w+|say|imagine|unless|once|before)\b)"
+    rf"(?i)(?!{_ASKING})"
     rf"(\S+(?: \S+){{3,}}?)(?:[,;:]| ?[\u2013\u2014]| -) ?(?:(?:so|and|but) )?{_ASKING}"
     r"\S*(?: \S+){3}"  # more than "is that right?"
+)
+_SUPPOSING = re.compile(
+    r"(?i)\b(?:if|suppos\w+|assum\w+|(?:let\W?s|let us) say|imagine|pretend\w*|hypothetical\w*"
+    r"|in (?:case|theory|the event)|unless|maybe|perhaps|whether|might|would|were to)\b"
+    r"|^(?:\w+,? )?(?:say|once|before|after|when\w*|until|as soon as|provided)\b"
 )
 _LONGEST = 400  # characters; beyond it, a line is a paste
 _FEWEST_ALONE = 3  # telling terms
@@ -46,7 +51,8 @@ def _told(text: str, span: Span) -> Span:
     """Of a question, what it tells before it asks, if anything."""
     if span[1] - span[0] > _LONGEST or not is_question(text[slice(*span)]):
         return span
-    return lead_in.span(1) if (lead_in := _LEAD_IN.match(text, *span)) else span
+    lead_in = _LEAD_IN.match(text, *span)
+    return lead_in.span(1) if lead_in and not _SUPPOSING.search(lead_in[1]) else span
 
 
 def statements(text: str) -> list[Span]:
