@@ -84,3 +84,43 @@ def test_what_was_said_comes_in_once_with_its_time(ebbing, tmp_path, agent, chat
 def test_a_refusal_names_its_cause(ebbing, tmp_path, content, cause):
     (tmp_path / "export.zip").write_bytes(content)
     assert cause in ebbing.error("import", tmp_path / "export.zip")
+
+
+def answered(*replies):
+    return [
+        {"id": str(number), "mapping": {"reply": node(None, "assistant", reply)}}
+        for number, reply in enumerate(replies)
+    ]
+
+
+def test_half_an_emoji_is_mended_wherever_it_lies(ebbing, tmp_path):
+    # The long one has escapes across the end of each piece that is read.
+    whole = ("kept 😀", "a path \\ude00", "😀 " * 12_000)
+    chats = answered("low \ude00 half", "high \ud83d half", "cut \ud83d", *whole)
+    (tmp_path / "export.zip").write_bytes(zipped("conversations.json", json.dumps(chats)))
+    ebbing("import", tmp_path / "export.zip")
+    assert ebbing.texts() == ["low \ufffd half", "high \ufffd half", "cut \ufffd", *whole]
+
+
+def test_chatgpts_citation_marks_are_not_speech(ebbing, tmp_path):
+    city = '\ue200entity\ue202["city","Paris",0]\ue201'
+    chats = answered(f"It is {city} \ue200cite\ue202turn0search1\ue201. Yes【4†source】.")
+    (tmp_path / "conversations.json").write_text(json.dumps(chats))
+    ebbing("import", tmp_path / "conversations.json")
+    assert ebbing.texts() == ["It is Paris. Yes."]
+
+
+def test_a_folder_gives_up_its_export_and_a_message_its_only_text(ebbing, tmp_path):
+    message = {"sender": "human", "text": "only here", "content": [{"type": "text", "text": ""}]}
+    chats = json.dumps([CLAUDE | {"chat_messages": [message]}])
+    (folder := tmp_path / "Downloads").mkdir()
+    (folder / "data-2026.ZIP").write_bytes(zipped("conversations.json", chats))
+    (folder / "holiday.zip").write_bytes(zipped("holiday.txt", "sunny"))
+    assert ebbing.json("import", folder)["files"] == 1
+    assert ebbing.texts() == ["only here"]
+
+
+@pytest.mark.parametrize("form", ["archive", "unpacked"])
+def test_an_export_without_conversations_is_no_error(ebbing, tmp_path, form):
+    (tmp_path / "export").write_bytes(FORMS[form]("[]\n"))
+    assert "0 new records" in ebbing("import", tmp_path / "export")

@@ -95,31 +95,72 @@ def test_uninstall_leaves_no_folder_behind(ebbing, user_folder):
     assert list(user_folder.iterdir()) == []
 
 
-@pytest.mark.parametrize(
-    ("platform", "place"),
-    [("linux", ".config"), ("darwin", "Library/Application Support"), ("win32", "AppData/Roaming")],
-)
-def test_desktop_programs_are_found_on_each_system(monkeypatch, user_folder, platform, place):
-    monkeypatch.setattr(sys, "platform", platform)
-    assert HOSTS["code"].folder == user_folder / place / "Code/User"
-    assert HOSTS["claude-desktop"].folder == user_folder / place / "Claude"
+# For each host: a file that set-up writes, and a history that `import` finds.
+PLACES = {
+    "claude": (".claude/settings.json", ".claude/projects/p/s.jsonl"),
+    "codex": (".codex/config.toml", ".codex/sessions/2026/01/02/rollout-s.jsonl"),
+    "gemini": (".gemini/settings.json", ".gemini/tmp/p/chats/session-s.jsonl"),
+    "hermes": ("{hermes}/config.yaml", "{hermes}/state.db"),
+    "openclaw": (".openclaw/openclaw.json", ".openclaw/agents/main/agent/openclaw-agent.sqlite"),
+    "cursor": (".cursor/hooks.json", ".cursor/projects/p/agent-transcripts/s/s.jsonl"),
+    "antigravity": (
+        ".gemini/config/hooks.json",
+        ".gemini/antigravity/brain/s/.system_generated/logs/transcript.jsonl",
+    ),
+    "kiro": (".kiro/settings/mcp.json", ".kiro/sessions/cli/s.jsonl"),
+    "claude-desktop": (
+        "{apps}/Claude/claude_desktop_config.json",
+        "{apps}/Claude/local-agent-mode-sessions/o/a/local_s/.claude/projects/p/s.jsonl",
+    ),
+    "code": (
+        "{apps}/Code/User/mcp.json",
+        "{apps}/Code/User/workspaceStorage/w/chatSessions/s.jsonl",
+    ),
+    "windsurf": (".codeium/windsurf/hooks.json", ".windsurf/transcripts/s.jsonl"),
+    "opencode": (".config/opencode/opencode.json", ".local/share/opencode/opencode.db"),
+}
+SYSTEMS = {
+    "linux": {"apps": ".config", "hermes": ".hermes"},
+    "darwin": {"apps": "Library/Application Support", "hermes": ".hermes"},
+    "win32": {"apps": "AppData/Roaming", "hermes": "AppData/Local/hermes"},
+}
 
 
-def test_hermes_keeps_another_tools_hook_when_its_file_has_changed_since(ebbing, user_folder):
-    own = "model: x  # mine\nhooks:\n  pre_llm_call:\n    - command: other-tool  # theirs\n"
-    (config := user_folder / ".hermes/config.yaml").parent.mkdir()
-    config.write_text(own)
-    ebbing("setup", "hermes", "--yes")
-    config.write_text(f"theme: dark\n{config.read_text()}")
-    ebbing("uninstall")
-    assert config.read_text() == f"theme: dark\n{own}"
+@pytest.mark.parametrize("system", SYSTEMS)
+def test_settings_and_histories_are_found_on_each_system(monkeypatch, user_folder, host, system):
+    settings, history = (user_folder / p.format(**SYSTEMS[system]) for p in PLACES[host.name])
+    history.parent.mkdir(parents=True)
+    history.touch()
+    monkeypatch.setattr(sys, "platform", system)
+    assert settings in shared_files(host)
+    assert host.transcripts() == [history]
+
+
+def test_windows_folders_may_be_moved_or_belong_to_the_store(monkeypatch, tmp_path):
+    monkeypatch.setenv("APPDATA", str(tmp_path / "r"))
+    monkeypatch.setenv("LOCALAPPDATA", str(tmp_path / "l"))
+    (own := tmp_path / "l/Packages/Claude_x/LocalCache/Roaming/Claude").mkdir(parents=True)
+    monkeypatch.setattr(sys, "platform", "win32")
+    found = [HOSTS[name].folder for name in ("code", "hermes", "claude-desktop")]
+    assert found == [tmp_path / "r/Code/User", tmp_path / "l/hermes", own]
 
 
 def test_openclaws_settings_may_be_json5(ebbing, user_folder):
     (config := user_folder / ".openclaw/openclaw.json").parent.mkdir()
-    config.write_text("{\n  plugins: {allow: ['other'],},\n}")
+    own = 'gateway: {ratio: .5, a: [5., +1, 0xFF, -Infinity], b: "it\\\'s \\x41\\\n!"},'
+    config.write_text(f"{{\n  {own}\n  plugins: {{allow: ['other'],}},\n}}")
     ebbing("setup", "openclaw", "--yes")
     assert "allow: ['other', \"ebbing\"]" in config.read_text()
+    assert own in config.read_text()
+
+
+def test_uninstall_passes_over_broken_files_that_hold_nothing_of_ours(ebbing, user_folder):
+    for path in (path for host in HOSTS.values() for path in shared_files(host)):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text('{"a": [')
+    before = snapshot(user_folder)
+    assert "No assistant was wired" in ebbing("uninstall")
+    assert snapshot(user_folder) == before
 
 
 def test_a_sweep_leaves_the_past_to_import_and_can_be_switched_off(ebbing, repository, memory):

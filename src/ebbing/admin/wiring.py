@@ -5,7 +5,7 @@ import hashlib
 import json
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -79,7 +79,9 @@ def plan_setup(home: Home, host: Host, approved_tools: Sequence[str]) -> list[Re
 
 def _planned(edits: Sequence[Edit]) -> list[Rewrite]:
     contents = ((edit, _content(edit.path)) for edit in edits)
-    planned = (Rewrite(edit, before, _rewritten(edit, before)) for edit, before in contents)
+    planned = (
+        Rewrite(edit, before, _rewritten(edit, before, edit.rewrite)) for edit, before in contents
+    )
     return [rewrite for rewrite in planned if rewrite.after != rewrite.before]
 
 
@@ -103,17 +105,33 @@ def plan_removal(home: Home, host: Host) -> list[Rewrite]:
     planned = []
     for edit in host.edits(None):
         before, receipt = _content(edit.path), _read_receipt(home, edit.path)
-        if before is None:
+        if before is None or not before.strip():
             continue
-        after = None if edit.is_ours else _rewritten(edit, before)
-        if after == before or not before.strip():
-            continue
-        if receipt and receipt.written == _digest(before) and not edit.is_ours:
-            after = receipt.original
-        elif receipt and receipt.original is None and after and after.strip() in (b"", b"{}"):
+        if edit.is_ours:
             after = None
-        planned.append(Rewrite(edit, before, after))
+        elif receipt and receipt.written == _digest(before):
+            after = receipt.original
+        else:
+            after = _edited_out(edit, before, receipt)
+        if after != before:
+            planned.append(Rewrite(edit, before, after))
     return planned
+
+
+def _edited_out(edit: Edit, before: bytes, receipt: _Receipt | None) -> bytes | None:
+    original = decode((receipt and receipt.original) or b"")[0]
+
+    def without_ours(text: str) -> str:
+        return text if (rest := edit.rewrite(text)) == text else edit.tidy(rest, original)
+
+    try:
+        after = _rewritten(edit, before, without_ours)
+    except InputError:
+        if "ebbing" in decode(before)[0]:
+            raise
+        return before  # whatever is wrong with it, it holds nothing of ours
+    is_spent = receipt and receipt.original is None and after.strip() in (b"", b"{}")
+    return None if is_spent and after != before else after
 
 
 def wire(home: Home, host: Host, approved_tools: Sequence[str]) -> list[Rewrite]:
@@ -153,10 +171,10 @@ def _content(path: Path) -> bytes | None:
     return path.read_bytes() if path.exists() else None
 
 
-def _rewritten(edit: Edit, content: bytes | None) -> bytes:
+def _rewritten(edit: Edit, content: bytes | None, rewrite: Callable[[str], str]) -> bytes:
     try:
         text, codec = decode(content or b"")
-        return edit.rewrite(text).encode(codec)
+        return rewrite(text).encode(codec)
     except (ValueError, RecursionError) as error:
         reason = " ".join(str(error).split())
         raise InputError(

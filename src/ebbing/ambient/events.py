@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from ebbing.ambient import packs
+from ebbing.ambient import conversations, packs
 from ebbing.ambient.capturing import capture
 from ebbing.ambient.transcripts import capture_transcript
 from ebbing.core.caller import Caller
@@ -92,8 +92,9 @@ class Listener:
         """Store what was said: from the transcript, or from payloads if the host keeps none."""
         context, event = self._context(notice), notice.event
         has_transcript, added = event.transcript and event.transcript.exists(), 0
+        conversations.note(context, notice.host.name, event.conversation, notice.at)
         if event.turns is not None:
-            turns = [replace(turn, at=notice.at) for turn in event.turns]
+            turns = [_heard(context, notice, turn) for turn in event.turns]
         else:
             turns = [] if has_transcript else list(map(_turn, self._spoken_in_payloads(notice)))
         if turns:
@@ -159,6 +160,13 @@ def _pack(context: Context, notice: Notice) -> str:
         return packs.for_prompt(context, event.text, event.conversation, notice.at)
     is_kept = opens == "with first prompt"
     return packs.with_opening(context, event.text, event.conversation, notice.at, is_kept=is_kept)
+
+
+def _heard(context: Context, notice: Notice, turn: Turn) -> Turn:
+    if notice.event.counts_repeats:
+        occasion = notice.event.key or notice.at.isoformat()
+        turn = conversations.counted(context, notice.host.name, turn, occasion)
+    return replace(turn, at=notice.at)
 
 
 def _turn(notice: Notice) -> Turn:

@@ -3,12 +3,13 @@
 import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
+from ebbing.ambient import conversations, undated
 from ebbing.ambient.capturing import capture
 from ebbing.core import clock
 from ebbing.core.errors import InputError
@@ -23,6 +24,13 @@ _BATCH = 100  # turns between two saves of the cursor
 _FINGERPRINT_BYTES = 1024
 
 
+@dataclass(slots=True)
+class Imported(Tally):
+    """A tally that also names the transcripts with turns that may be an excluded project's."""
+
+    unplaced: list[str] = field(default_factory=list)
+
+
 @dataclass(frozen=True, slots=True)
 class _Spoken:
     """A turn, where it was said and, in a file that is read by lines, where to go on after it."""
@@ -30,6 +38,7 @@ class _Spoken:
     turn: Turn
     folder: str | None
     cursor: dict[str, Any] | None = None
+    is_dated: bool = False  # by the transcript itself
 
 
 def capture_transcript(
@@ -40,7 +49,7 @@ def capture_transcript(
     importing: bool = False,
     since: datetime | None = None,
     advance: Callable[[int], None] = lambda _offset: None,
-) -> Tally:
+) -> Imported:
     """Store the turns that a transcript has gained. Reading one again does no harm.
 
     An import keeps a cursor of its own, which stops at the first excluded turn: the user may
@@ -49,18 +58,29 @@ def capture_transcript(
     context = context.calling_as(agent=history.name, source=history.name, trust="user")
     database = context.engine.database
     source = ("import" if importing else "hook", context.caller.user, str(path))
-    tally, is_stuck, cursor, stamp = Tally(), False, cursors.load(database, *source), _stamp(path)
+    tally, is_stuck, cursor, stamp = (
+        Imported(),
+        False,
+        cursors.load(database, *source),
+        _stamp(path),
+    )
     if cursor.get("stamp") == stamp:
         return tally
+    if "offset" in cursor and _fingerprint(path, cursor["offset"]) != cursor["fingerprint"]:
+        cursor = {}  # a file that was rewritten, not appended to, is read from its start
     whole = history.read_whole(Transcript(path))
     found = (
         _by_lines(history, path, cursor, tally) if whole is None else (_Spoken(*s) for s in whole)
     )
-    spoken = _dated(found, path, since)
+    spoken, before = _dated(found, path, since), undated.Before(**cursor.get("before", {}))
     while batch := list(islice(spoken, _BATCH)):
-        for folder, group in groupby(batch, lambda each: each.folder):
+        for (own, folder), group in groupby(batch, lambda s: (s.turn.conversation, s.folder)):
+            folder = folder or conversations.heard(context, history.name, own).folder
             place = context.calling_as(folder=folder or context.caller.folder)
-            turns = [each.turn for each in group]
+            if importing and history.is_host and _may_be_excluded(place):
+                tally.unplaced, is_stuck = [str(path)], True
+                continue
+            turns = _beyond_doubt(place, history, path, list(group), before, tally)
             captured = capture(place, turns, host=history.name, imported=importing)
             states = [record.state for record in captured.records]
             tally.added += len(captured.new)
@@ -70,11 +90,36 @@ def capture_transcript(
         if last := batch[-1].cursor:
             if not is_stuck:
                 last["fingerprint"] = _fingerprint(path, last["offset"])
-                cursors.save(database, last, *source)
+                cursors.save(database, last | {"before": asdict(before)}, *source)
             advance(last["offset"])
     if whole is not None and not is_stuck:
         cursors.save(database, {"stamp": stamp}, *source)
     return tally
+
+
+def _may_be_excluded(place: Context) -> bool:
+    """Turns of which no folder is known may be from any project."""
+    if place.caller.folder or place.caller.project:
+        return False
+    with place.read() as (_, projects):
+        return any(projects.rule(project) == "excluded" for project in projects.names)
+
+
+def _beyond_doubt(
+    place: Context,
+    history: History,
+    path: Path,
+    group: list[_Spoken],
+    before: undated.Before,
+    tally: Tally,
+) -> list[Turn]:
+    turns, are_dated = [each.turn for each in group], [each.is_dated for each in group]
+    if not history.is_host:
+        return turns
+    written = path.stat().st_mtime_ns // 1000
+    doubts = undated.doubtful(place, history.name, turns, are_dated, before, written)
+    tally.withheld += sum(doubts)
+    return [turn for turn, is_doubtful in zip(turns, doubts, strict=True) if not is_doubtful]
 
 
 def _stamp(path: Path) -> list[int]:
@@ -89,8 +134,7 @@ def _by_lines(
     history: History, path: Path, cursor: dict[str, Any], tally: Tally
 ) -> Iterator[_Spoken]:
     reading, offset = history.begin(path), 0
-    # A file that was rewritten, not appended to, is read from its start.
-    if "offset" in cursor and _fingerprint(path, cursor["offset"]) == cursor["fingerprint"]:
+    if "offset" in cursor:
         offset = cursor["offset"]
         reading.conversation, reading.folder = cursor["conversation"], cursor["folder"]
     for entry, end in read_lines(path, offset):
@@ -106,11 +150,12 @@ def _dated(found: Iterator[_Spoken], path: Path, since: datetime | None) -> Iter
     """A turn without a time has that of the one before, or else the file's."""
     at: datetime | None = None
     for each in found:
+        is_dated = False
         with suppress(InputError):
-            at = clock.instant(each.turn.at or "", "timestamp")
+            at, is_dated = clock.instant(each.turn.at or "", "timestamp"), True
         at = at or datetime.fromtimestamp(path.stat().st_mtime).astimezone()
         if since is None or at >= since:
-            yield replace(each, turn=replace(each.turn, at=at))
+            yield replace(each, turn=replace(each.turn, at=at), is_dated=is_dated)
 
 
 def _fingerprint(path: Path, offset: int) -> str | None:

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
-from ebbing.ambient.transcripts import capture_transcript
+from ebbing.ambient.transcripts import Imported, capture_transcript
 from ebbing.core.errors import InputError
 from ebbing.core.tally import Tally
 from ebbing.engine.context import Context
 from ebbing.history.load import is_export, load_export
-from ebbing.sources.exports import EXPORTS
+from ebbing.sources.exports import EXPORTS, archive
 from ebbing.sources.histories import History, Transcript
 from ebbing.sources.hosts import HOSTS
 
@@ -27,16 +27,17 @@ def past_transcripts() -> list[Path]:
     return [path for host in HOSTS.values() for path in host.transcripts()]
 
 
-def import_files(context: Context, paths: Sequence[Path], progress: Progress) -> Tally:
+def import_files(context: Context, paths: Sequence[Path], progress: Progress) -> Imported:
     """Import files, and the transcripts within folders. One that fails stops no other."""
     files = list(dict.fromkeys(_files(paths)))
     sizes = [path.stat().st_size if path.is_file() else 0 for path in files]
-    tally, done, total = Tally(), 0, sum(sizes)
+    tally, done, total = Imported(), 0, sum(sizes)
     for path, size in zip(files, sizes, strict=True):
         try:
             own = _import_file(context, path, partial(_advance, progress, done, total))
             tally.add(own)
             tally.damaged += [str(path)] * bool(own.unreadable)
+            tally.unplaced += own.unplaced if isinstance(own, Imported) else []
             tally.files += 1
         except InputError as error:
             tally.failures.append(str(error))
@@ -59,6 +60,8 @@ def _files(paths: Sequence[Path]) -> Iterable[Path]:
 
 
 def _may_hold_turns(path: Path) -> bool:
+    if path.suffix.lower() == ".zip":
+        return archive.holds_conversations(path)
     return bool(_USUAL_NAME.fullmatch(path.name)) and path.is_file()
 
 
@@ -74,6 +77,8 @@ def _import_file(context: Context, path: Path, advance: Callable[[int], None]) -
             return capture_transcript(context, history, path, importing=True, advance=advance)
     if file.has_entry(is_export):
         return load_export(context, path, advance)
+    if archive.is_empty(file):
+        return Tally()
     raise InputError(
         f"{path} is not a transcript or an export that Ebbing knows. "
         "For a document, run `ebbing ingest`."

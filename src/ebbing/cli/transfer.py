@@ -2,14 +2,16 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ebbing.cli.shell import Shell
 from ebbing.cli.terminal import fail, json_text, progress_bar, say
-from ebbing.core.tally import Tally
 from ebbing.text.ages import counted
+
+if TYPE_CHECKING:
+    from ebbing.ambient.transcripts import Imported
 
 Paths = Annotated[
     list[Path] | None,
@@ -34,7 +36,7 @@ def import_(shell: Shell, paths: Paths = None) -> None:
     raise typer.Exit(int(bool(tally.failures)))
 
 
-def _imported(tally: Tally) -> None:
+def _imported(tally: "Imported") -> None:
     if not tally.files:
         say("No past conversations found. To import from elsewhere, name a file or a folder.")
         return
@@ -46,6 +48,17 @@ def _imported(tally: Tally) -> None:
     ):
         if count:
             say((f"{counted(count, noun)} {fate}.", "dim"))
+    if tally.unplaced:
+        say(
+            (
+                f"Skipped what names no folder in {counted(len(tally.unplaced), 'file')}, as it "
+                "may be from an excluded project. To bring one in, run "
+                "`ebbing import FILE --project NAME`.",
+                "yellow",
+            )
+        )
+        for path in tally.unplaced:
+            say((f"  {path}", "dim"))
 
 
 def export(shell: Shell) -> None:

@@ -52,6 +52,13 @@ class Consent:
                 return "excluded" if interval.project else "paused"
         return None
 
+    def is_silent_within(self, since: int, until: int, conversation: str | None) -> bool:
+        """Tell whether something said between two times may have been said in a pause."""
+        return any(
+            each.conversation in (None, conversation) and each.since <= until and since < each.until
+            for each in self.intervals
+        )
+
     def refusal(self, conversation: str | None) -> Refusal | None:
         """Say why Ebbing must keep out right now, if so."""
         if self.excluded:

@@ -15,7 +15,7 @@ from ebbing.intake.revising import supersede
 from ebbing.intake.writer import Writer, scrubbed
 from ebbing.store import erasure, fetching, records
 from ebbing.store.changes import Change
-from ebbing.store.database import Connection
+from ebbing.store.database import Connection, value
 from ebbing.store.fetching import read_record
 from ebbing.store.projects import Projects
 from ebbing.text.scrub import well_formed
@@ -29,6 +29,14 @@ class Captured:
 
     records: list[Record]
     new: list[Record]
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    """What the store holds under a turn's key: a record with its time, a tombstone, or nothing."""
+
+    at: int | None
+    is_buried: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,11 +63,28 @@ def capture(context: Context, turns: Sequence[Turn], *, host: str | None = None)
     )
 
 
+def traces(context: Context, turns: Sequence[Turn], host: str) -> list[Trace]:
+    """Look up a host's turns, and store nothing."""
+    ids = [_id(context, turn, None, host) for turn in turns]
+    query = "SELECT at FROM records WHERE id = ?"
+    with context.read() as (connection, _):
+        return [
+            Trace(value(connection, query, each), bool(erasure.buried_because(connection, each)))
+            for each in ids
+        ]
+
+
+def _id(context: Context, turn: Turn, project: str | None, host: str | None) -> str:
+    origin = ("host", host) if host else ("project", project, turn.conversation)
+    if turn.key is None:
+        return random_id()
+    return derived_id("turn", context.caller.user, *origin, turn.key)
+
+
 def _draft(context: Context, turn: Turn, project: str | None, host: str | None) -> Draft:
     caller = context.caller
-    origin = ("host", host) if host else ("project", project, turn.conversation)
     draft = Draft(
-        id=random_id() if turn.key is None else derived_id("turn", caller.user, *origin, turn.key),
+        id=_id(context, turn, project, host),
         kind="turn",
         text=turn.text,
         at=clock.now() if turn.at is None else clock.instant(turn.at, "at"),

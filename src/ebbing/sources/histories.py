@@ -106,6 +106,7 @@ class History:
 
     name: str
     title: str
+    is_host = False  # it runs here, in the folder of some project
 
     def transcripts(self) -> list[Path]:
         """Return those that this user has."""
@@ -154,13 +155,17 @@ def since_1970(count: object) -> datetime | None:
     return None
 
 
+def wording_of(turn: Turn) -> str:
+    """Return a digest of a turn's role and scrubbed words."""
+    return derived_id(turn.role, scrub(turn.text).strip())
+
+
 def keyed_by_wording(turn: Turn, earlier: int) -> Turn:
     """Name a turn by its words and how often they came before in its conversation.
 
-    It is for hosts whose hooks and history share no id. The digest is of scrubbed words.
+    It is for hosts whose hooks and history share no id.
     """
-    words = derived_id(turn.role, scrub(turn.text).strip())
-    return replace(turn, key=f"{turn.conversation}:{words}:{earlier}")
+    return replace(turn, key=f"{turn.conversation}:{wording_of(turn)}:{earlier}")
 
 
 def all_keyed_by_wording(found: Iterable[Said]) -> Iterator[Said]:

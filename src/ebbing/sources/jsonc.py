@@ -5,13 +5,19 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from ebbing.text.scrub import well_formed
+
 Keys = tuple[str | int, ...]
 
 _SPACE = re.compile(r"(?:[\s\ufeff]+|//[^\r\n]*|/\*.*?\*/)*", re.DOTALL)
 _DECODER = json.JSONDecoder()
-_BARE_KEY, _SINGLE_QUOTED = (
-    re.compile(r"[^\W\d][\w$]*|\$[\w$]*"),
-    re.compile(r"'((?:[^'\\\n]|\\.)*)'"),
+_BARE_KEY = re.compile(r"[^\W\d][\w$]*|\$[\w$]*")
+_STRING = re.compile(r"""(["'])((?:(?!\1)[^\\\r\n]|\\\r\n|\\.)*+)\1""", re.DOTALL)
+_ESCAPE = re.compile(r"\\(x[\da-fA-F]{2}|u[\da-fA-F]{4}|\r\n|.)", re.DOTALL)
+_ESCAPED = dict(zip("bfnrtv0", "\b\f\n\r\t\v\0", strict=True))
+_ESCAPED |= dict.fromkeys(("\r\n", "\r", "\n", "\u2028", "\u2029"), "")
+_NUMBER = re.compile(
+    r"[-+]?(?:(0[xX][\da-fA-F]+)|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|Infinity|NaN)", re.ASCII
 )
 
 
@@ -156,8 +162,12 @@ class Document:
         return node
 
     def _scalar(self, position: int) -> tuple[Any, int]:
-        if quoted := _SINGLE_QUOTED.match(self.text, position):
-            return re.sub(r"\\(['\\])", r"\1", quoted[1]), quoted.end()
+        if quoted := _STRING.match(self.text, position):
+            return well_formed(_ESCAPE.sub(_unescaped, quoted[2])), quoted.end()
+        if number := _NUMBER.match(self.text, position):
+            is_whole = number[1] or number[0].lstrip("+-").isdigit()
+            value = int(number[0], 16 if number[1] else 10) if is_whole else float(number[0])
+            return value, number.end()
         return _DECODER.raw_decode(self.text, position)
 
     def _key(self, position: int) -> tuple[str | int, int]:
@@ -175,3 +185,8 @@ class Document:
     def _skip_in(text: str, position: int) -> int:
         space = _SPACE.match(text, position)
         return space.end() if space else position
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    is_code = len(escape[1]) > 2
+    return chr(int(escape[1][1:], 16)) if is_code else _ESCAPED.get(escape[1], escape[1])

@@ -4,7 +4,7 @@ import io
 import re
 import zlib
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
 from typing import IO
@@ -17,6 +17,24 @@ from ebbing.sources.histories import Entry, Transcript
 _PART = re.compile(r"(?i)(?:^|/)conversations[^/]*\.(?:json|zip)$")
 _HIGHEST_RATIO, _ALWAYS_FINE = 200, 20_000_000  # of unpacked to packed; bytes
 _DEEPEST = 2  # archives, one within the other
+_CHUNK, _PAIR_LENGTH = 65_536, 12  # bytes
+# An escaped backslash, a surrogate pair, or else half of one.
+_ESCAPE = re.compile(rb"\\(?:\\|u(?i:d[89ab]..)\\u(?i:d[c-f]..)|(u(?i:d[89a-f][\da-f]{2})))")
+
+
+def holds_conversations(path: Path) -> bool:
+    """Tell by its members' names whether a file is an export's ZIP."""
+    with suppress(OSError, BadZipFile), ZipFile(path) as archive:
+        return any(map(_PART.search, archive.namelist()))
+    return False
+
+
+def is_empty(file: Transcript) -> bool:
+    """Tell whether a file is the export of an account without conversations."""
+    if not (holds_conversations(file.path) or re.fullmatch(r"\[\s*\]\s*", file.start)):
+        return False
+    with closing(each for each in conversations(file.path)) as found:
+        return next(found, None) is None
 
 
 def has_field(file: Transcript, name: str) -> bool:
@@ -34,15 +52,28 @@ def conversations(path: Path) -> Iterator[Entry]:
     try:
         with path.open("rb") as file:
             for part in _parts(file, path.stat().st_size, _DEEPEST):
-                yield from (
-                    c for c in ijson.items(part, "item", use_float=True) if isinstance(c, dict)
-                )
+                found = ijson.items(_Mended(part), "item", use_float=True)
+                yield from (each for each in found if isinstance(each, dict))
     except (ijson.JSONError, BadZipFile, zlib.error, EOFError, UnicodeError):
         raise InputError(f"{path} is cut short or damaged. Download the export again.") from None
     except (OverflowError, RuntimeError):
         raise InputError(
             f"{path} is encrypted, or would unpack to an enormous size. Unpack it yourself."
         ) from None
+
+
+class _Mended:
+    """JSON with U+FFFD for each unpaired surrogate, which an emoji that was cut in two leaves."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+
+    def read(self, size: int = _CHUNK) -> bytes:
+        """Return about that many bytes, ending outside any escape."""
+        chunk = bytearray(self._file.read(size))
+        while b"\\" in chunk[-_PAIR_LENGTH:] and (more := self._file.read(_CHUNK // 64)):
+            chunk += more
+        return _ESCAPE.sub(lambda found: rb"\ufffd" if found[1] else found[0], bytes(chunk))
 
 
 def _parts(file: IO[bytes], size: int, depth_left: int) -> Iterator[IO[bytes]]:

@@ -1,11 +1,18 @@
 """ChatGPT's export. A conversation is a tree, whose other branches are abandoned edits."""
 
+import re
 from collections.abc import Iterator
 
 from ebbing.core.records import Turn
 from ebbing.sources.exports import archive
 from ebbing.sources.histories import Entry, History, Said, Transcript, since_1970
 from ebbing.sources.jsonl import dig, string
+
+# Private-use characters enclose what the app draws itself. Only an entity's name is speech.
+_ENTITY = re.compile('\ue200entity\ue202\\["[^"]*", ?"([^"]*)"[^\ue200\ue201]*\ue201')
+_MARK = re.compile(
+    " ?(?:\ue200[^\ue200\ue201]*\ue201|【\\d+(?::\\d+)?†[^【】]*】)|[\ue203\ue204\ue206]"
+)
 
 
 class ChatGPT(History):
@@ -46,4 +53,6 @@ def _spoken(message: object) -> str:
     if is_hidden or dig(message, "recipient") not in (None, "all") or not isinstance(parts, list):
         return ""
     texts = (part if isinstance(part, str) else string(part, "text") for part in parts)
-    return "\n\n".join(text for text in texts if text and text.strip())
+    text = "\n\n".join(text for text in texts if text and text.strip())
+    is_reply = string(message, "author", "role") == "assistant"
+    return _MARK.sub("", _ENTITY.sub(r"\1", text)) if is_reply else text

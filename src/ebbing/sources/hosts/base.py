@@ -28,6 +28,7 @@ class Event:
     key: str | None = None  # the same for a prompt and its reply
     after_compaction: bool = False
     turns: Sequence[Turn] | None = None  # if given, these are captured and `text` never is
+    counts_repeats: bool = False  # if `turns` are keyed by wording, and may have been said before
 
 
 @final
@@ -53,11 +54,14 @@ class Edit:
     adds: str
     rewrite: Callable[[str], str]
     is_ours: bool = False  # the whole file, which goes with `uninstall`
+    # After removal: given the text and what it was before set-up, drops the keys that set-up made.
+    tidy: Callable[[str, str], str] = lambda text, _original: text
 
 
 class Host(History, ABC):
     """One assistant. It knows its own formats and nothing about the store."""
 
+    is_host = True
     has_hooks = True
     # When it takes the start pack: at a start; with the first prompt; with every prompt, as it
     # keeps no pack beyond its turn; or never, and then no other pack either.

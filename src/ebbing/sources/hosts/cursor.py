@@ -47,6 +47,8 @@ class Cursor(Host):
             conversation=own,
             folder=first_string(payload, "workspace_roots"),
             text=text,
+            key=string(payload, "generation_id"),
+            counts_repeats=True,
             turns=[keyed_by_wording(turn, 0)] * bool(text),
         )
 
@@ -85,11 +87,12 @@ class Cursor(Host):
 
 def _said(file: Transcript) -> Iterator[Said]:
     projects = (up.parent for up in file.path.parents if up.name == "agent-transcripts")
-    folder, at = next(map(_folder_of, projects), None), None
+    folder = next(map(_folder_of, projects), None)
     for entry in file.entries():
         role, text = entry.get("role"), text_of(dig(entry, "message", "content"))
+        at = _time(text) if role == "user" else None
         if role == "user":
-            at, text = _time(text) or at, "\n\n".join(_QUERY.findall(text)) or text
+            text = "\n\n".join(_QUERY.findall(text)) or text
         if role in ("user", "assistant"):
             text = text.removesuffix("[REDACTED]").strip()
             yield Said(Turn(text, role=role, conversation=file.path.stem, at=at), folder)

@@ -1,9 +1,9 @@
 """Hermes."""
 
-import io
 import json
 import shlex
-from collections.abc import Iterator, MutableMapping
+import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -11,9 +11,10 @@ from typing import Any
 
 from ebbing.core.files import decode
 from ebbing.core.records import Turn
-from ebbing.sources import histories
+from ebbing.sources import yaml_text
 from ebbing.sources.histories import Entry, Said, Transcript, keyed_by_wording, text_of
-from ebbing.sources.hosts import hooks, settings
+from ebbing.sources.hosts import hermes_history, hooks, settings
+from ebbing.sources.hosts import hermes_speech as speech
 from ebbing.sources.hosts.base import Edit, Event, Host, Wiring, movable
 from ebbing.sources.jsonc import Document
 from ebbing.sources.jsonl import dig, objects, string
@@ -23,11 +24,7 @@ _MOMENTS: hooks.Moments = {
     "pre_llm_call": "prompt",
     "post_llm_call": "reply",
 }
-_NOTICES = ("Review the conversation above", "[CONTEXT COMPACTION", "[CONTEXT SUMMARY", "[SYSTEM:")
-_MESSAGES = """SELECT session_id, role, content, timestamp, cwd FROM messages
-    JOIN sessions s ON s.id = session_id
-    WHERE role IN ('user', 'assistant') AND coalesce(source, '') != 'subagent'
-    ORDER BY messages.id"""
+_SERVER = ("mcp_servers", "ebbing")
 
 
 class Hermes(Host):
@@ -40,16 +37,21 @@ class Hermes(Host):
 
     @property
     def folder(self) -> Path:
+        if sys.platform == "win32":
+            return movable(
+                "HERMES_HOME", str(movable("LOCALAPPDATA", "~/AppData/Local") / "hermes")
+            )
         return movable("HERMES_HOME", "~/.hermes")
 
     def read_event(self, payload: Entry) -> Event | None:
         moment, extra = _MOMENTS.get(string(payload, "hook_event_name") or ""), payload.get("extra")
         own, prompt = string(payload, "session_id"), text_of(dig(extra, "user_message"))
-        is_unspoken = dig(extra, "platform") == "subagent" or prompt.startswith(_NOTICES)
+        is_unspoken = dig(extra, "platform") in speech.UNATTENDED or speech.is_own_turn(prompt)
         if moment is None or own is None or is_unspoken:
             return None
         history = objects(extra, "conversation_history")
-        reply = text_of(dig(extra, "assistant_response"))
+        prompt = speech.spoken("user", prompt)
+        reply = speech.spoken("assistant", text_of(dig(extra, "assistant_response")))
         turns = (
             Turn(prompt, conversation=own),
             Turn(reply, role="assistant", conversation=own, tools=_last_tools(history)),
@@ -59,6 +61,8 @@ class Hermes(Host):
             conversation=own,
             folder=string(payload, "cwd"),
             text=prompt,
+            key=(key := string(extra, "turn_id")),
+            counts_repeats=key is not None,  # compaction takes earlier ones out of the history
             turns=[keyed_by_wording(t, _times_before(t, history)) for t in turns if t.text],
         )
 
@@ -72,25 +76,13 @@ class Hermes(Host):
         return {"sessions", "messages"} <= file.tables
 
     def read_whole(self, file: Transcript) -> Iterator[Said]:
-        return histories.all_keyed_by_wording(
-            Said(
-                Turn(
-                    text,
-                    role=row["role"],
-                    conversation=row["session_id"],
-                    at=histories.since_1970(row["timestamp"]),
-                ),
-                row["cwd"],
-            )
-            for row in file.query(_MESSAGES)
-            if not (text := _stored_text(row["content"])).startswith(_NOTICES)
-        )
+        return hermes_history.read(file)
 
     def edits(self, wiring: Wiring | None) -> list[Edit]:
         adds = "3 hooks, and the MCP server without `forget`"
         approvals = self.folder / "shell-hooks-allowlist.json"
         return [
-            Edit(self.folder / "config.yaml", adds, partial(_rewrite_config, wiring)),
+            Edit(self.folder / "config.yaml", adds, partial(_rewrite_config, wiring), tidy=_tidy),
             settings.edit(approvals, "approval of those hooks", partial(_approve, wiring)),
         ]
 
@@ -101,23 +93,15 @@ class Hermes(Host):
 
     def wired_command(self) -> str | None:
         with suppress(OSError, ValueError):
-            config = _parse(decode((self.folder / "config.yaml").read_bytes())[0])[0]
+            config = yaml_text.Document(decode((self.folder / "config.yaml").read_bytes())[0])
             return settings.hook_in(config.get("hooks"))
         return None
 
 
-def _stored_text(content: object) -> str:
-    """A message with pictures is stored as JSON behind a mark."""
-    if isinstance(content, str) and content.startswith("\0json:"):
-        with suppress(ValueError):
-            return text_of(json.loads(content.removeprefix("\0json:")))
-    return text_of(content)
-
-
 def _times_before(turn: Turn, history: list[dict[str, Any]]) -> int:
     """The history ends with the turn itself."""
-    same = (m for m in history if m.get("role") == turn.role)
-    return max(sum(text_of(m.get("content")).strip() == turn.text.strip() for m in same) - 1, 0)
+    same = (text_of(m.get("content")) for m in history if m.get("role") == turn.role)
+    return max(sum(speech.spoken(turn.role, t).strip() == turn.text.strip() for t in same) - 1, 0)
 
 
 def _last_tools(history: list[dict[str, Any]]) -> list[str]:
@@ -140,60 +124,28 @@ def _approve(wiring: Wiring | None, document: Document) -> None:
             document.append(("approvals",), entry)
 
 
-def _parse(text: str) -> tuple[MutableMapping[str, Any], Any]:
-    """Return the settings, and a writer that indents as they were."""
-    from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
-    from ruamel.yaml.util import load_yaml_guess_indent
-
-    yaml = YAML()
-    yaml.preserve_quotes, yaml.width = True, 10_000
-    try:
-        config, indent, offset = load_yaml_guess_indent(text.removeprefix("\ufeff"), yaml=yaml)
-    except YAMLError as error:
-        line = getattr(getattr(error, "problem_mark", None), "line", 0)
-        raise ValueError(f"it is not YAML, at line {line + 1}") from None
-    yaml.indent(sequence=indent or 2, offset=offset or 0)
-    if not isinstance(config, dict | None):
-        raise ValueError("its top is not a mapping")
-    return {} if config is None else config, yaml
-
-
 def _rewrite_config(wiring: Wiring | None, text: str) -> str:
-    (config, yaml), before, written = _parse(text), _parse(text)[0], io.StringIO()
+    config = yaml_text.Document(text)
+    wanted = [{"command": shlex.join(wiring.hook)}] if wiring else []
     for event in _MOMENTS:
-        entries = _within(_within(config, "hooks", dict), event, list)
-        wanted = [{"command": shlex.join(wiring.hook)}] if wiring else []
-        if [each for each in entries if settings.is_ours(each)] != wanted:
-            for number in reversed([n for n, each in enumerate(entries) if settings.is_ours(each)]):
-                del entries[number]
-            entries.extend(wanted)
-    servers = _within(config, "mcp_servers", dict)
+        entries = config.get("hooks", event)
+        entries = entries if isinstance(entries, list) else []
+        ours = [number for number, each in enumerate(entries) if settings.is_ours(each)]
+        if [{"command": entries[number]["command"]} for number in ours] != wanted:
+            for number in reversed(ours):
+                config.remove(("hooks", event, number))
+            for entry in wanted:
+                config.append(("hooks", event), entry)
     if wiring:
-        _within(servers, "ebbing", dict).update(command=wiring.server[0], args=[*wiring.server[1:]])
+        config.set((*_SERVER, "command"), wiring.server[0])
+        config.set((*_SERVER, "args"), [*wiring.server[1:]])
     else:
-        servers.pop("ebbing", None)
-    for table, key in (
-        *((config["hooks"], e) for e in _MOMENTS),
-        (config, "hooks"),
-        (config, "mcp_servers"),
-    ):
-        if not table[key]:
-            del table[key]
-    if config == before or not (wiring or "ebbing" in text):
-        return text
-    # Where ours are new keys, every byte of the user's stays.
-    added = {key: own for key, own in config.items() if key not in before}
-    is_appended = all(config.get(key) == own for key, own in before.items()) and "{" not in text[:2]
-    if config:
-        yaml.dump(added if is_appended else config, written)
-    kept = text + "\n" * bool(text and not text.endswith("\n")) if is_appended else ""
-    return kept + written.getvalue().replace("\n", "\r\n" if "\r\n" in text else "\n")
+        config.remove(_SERVER)
+    return config.text
 
 
-def _within(table: MutableMapping[str, Any], key: str, kind: type) -> Any:
-    if table.get(key) is None:
-        table[key] = kind()
-    if not isinstance(table[key], kind):
-        raise ValueError(f"`{key}` is not a {'list' if kind is list else 'mapping'}")
-    return table[key]
+def _tidy(text: str, original: str) -> str:
+    config, was = yaml_text.Document(text), yaml_text.Document(original)
+    for keys in (*(("hooks", event) for event in _MOMENTS), ("hooks",), _SERVER[:1]):
+        config.restore_empty(keys, was)
+    return config.text

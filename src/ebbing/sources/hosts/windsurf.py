@@ -40,6 +40,8 @@ class Windsurf(Host):
             conversation=own,
             folder=os.fsdecode(bytes.fromhex(string(payload, "cwd_in_hex") or "")) or None,
             transcript=Path(path) if path else None,
+            key=string(payload, "execution_id"),
+            counts_repeats=True,
             turns=[keyed_by_wording(Turn(prompt, conversation=own), 0)] if prompt else [],
         )
 
