@@ -89,6 +89,11 @@ SAMPLES = {
     ),
     "xml": (text_file("<a>\n<n><t>{OTHER}</t></n>\n<n id='2'><t>{FACT}</t></n></a>"), "line 3"),
     "py": (text_file("def a():\n    '{OTHER}'\n\n\n# {FACT}\ndef b():\n    pass\n"), "lines 5-7"),
+    "jsonl": (text_file('{{"t": "{OTHER}"}}\n{{"t": "{FACT}"}}\n'), "line 2"),
+    "ipynb": (
+        text_file('{{"cells": [{{"source": "{OTHER}"}}, {{"source": ["{FACT}"]}}]}}'),
+        "cell 2",
+    ),
     "rtf": (text_file("{{\\rtf1\\ansi {FACT}\\par}}"), None),
     "pdf": (write_pdf, "page 2"),
     "docx": (write_docx, None),
@@ -186,6 +191,7 @@ def test_a_table_reads_the_same_however_it_was_saved(memory, tmp_path, content):
 @pytest.mark.parametrize(
     ("text", "codec"),
     [
+        ("Le café coûte 5 € à Besançon.", "cp1252"),
         ("Сервер работает на порту 8100", "cp1251"),
         ("Příliš žluťoučký kůň úpěl ódy", "cp1250"),
         ("サーバーはポート8100で動作しています", "cp932"),

@@ -1,6 +1,8 @@
 """Folders: what is left out, what a second run does, and watching."""
 
 import json
+import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -121,6 +123,119 @@ def test_watching_takes_in_edits_and_deletions(memory, tmp_path):
     assert texts(memory.recall("retries").hits) == ["The boat leaves at noon"]
     stop.set()
     assert [report for report in passes if report.read] == []
+
+
+@pytest.mark.parametrize("remove", [lambda d: d.rename(d.with_name("old")), shutil.rmtree])
+def test_watching_goes_on_when_its_folder_is_replaced(memory, tmp_path, remove):
+    write(folder := tmp_path / "docs", {"jobs.md": NOTE})
+    passes = memory.watch(folder)
+    next(passes)
+    remove(folder)
+    folder.mkdir()
+    assert next(report for report in passes if report.gone).gone == [str(folder / "jobs.md")]
+    write(folder, {"new.txt": "The boat leaves at noon"})
+    assert next(report for report in passes if report.read).added == 1
+    passes.close()
+
+
+def test_key_files_stay_out_even_when_named(memory, tmp_path):
+    keys = (".env-prod", ".env_local", "credentials/prod.json", ".docker/config.json")
+    fine = {".env.example": "PORT=1", "credentials/load.go": "package credentials"}
+    write(folder := tmp_path / "app", dict.fromkeys(keys, "ocelot") | fine)
+    report = memory.ingest(folder, *(folder / name for name in keys))
+    assert [each.path for each in report.read] == [str(folder / name) for name in fine]
+
+
+def test_naming_an_ignored_folder_lifts_only_the_rule_that_matches_it(memory, repository):
+    write(repository, {".gitignore": "notes/\n*.log\n", ".ebbingignore": "*.private.md\n"})
+    write(repository / "notes", {"a.md": "kept", "a.private.md": "ocelot", "a.log": "ocelot"})
+    memory.ingest(repository / "notes")
+    assert texts(memory.recent()) == ["kept"]
+
+
+@pytest.mark.parametrize("named", ["dist", "dist/plan.md"])
+def test_an_ignored_file_that_was_asked_for_fades_only_when_it_is_missing(memory, tmp_path, named):
+    write(folder := tmp_path / "app", {".gitignore": "dist/", "dist/plan.md": "a", "b.md": "b"})
+    memory.ingest(folder / named)
+    assert memory.ingest(folder).gone == []
+    write(folder, {".ebbingignore": "b.md"})
+    assert memory.ingest(folder).gone == [str(folder / "b.md")]
+    (folder / "dist/plan.md").unlink()
+    assert memory.ingest(folder).gone == [str(folder / "dist/plan.md")]
+
+
+ITEMS = "".join(f"- item {number} is on the list for some reason\n" for number in range(600))
+ROWS = "id,name\n" + "".join(f"{number},n{number}\n" for number in range(1_000))
+BODY = "".join(f"\nParagraph {number}.\n" for number in range(30))
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("a.csv", ROWS, f"{ROWS}1000,last\n"),
+        ("a.md", ITEMS, f"- a new first item, which is rather longer than the others\n{ITEMS}"),
+        ("a.md", f"# Title\n{BODY}", f"# Title, second draft\n{BODY}"),
+    ],
+    ids=["row", "item", "title"],
+)
+def test_a_small_edit_changes_few_passages(memory, tmp_path, name, before, after):
+    write(tmp_path, {name: before})
+    assert memory.ingest(tmp_path / name).added > 15
+    write(tmp_path, {name: after})
+    report = memory.ingest(tmp_path / name)
+    assert 1 <= report.added <= 2
+    assert report.retired <= 2
+
+
+def test_no_passage_keeps_a_heading_that_it_has_left_or_returns_once_forgotten(memory, tmp_path):
+    text = "# Staging\n\nIn Oslo.\n\nretries: 2\n\nAsk Mira.\n"
+    write(tmp_path, {"a.md": text})
+    memory.ingest(path := tmp_path / "a.md")
+    memory.forget(memory.search("Mira")[0].id)
+    path.write_text(text.replace("Staging", "Production"))
+    memory.ingest(path)
+    assert (memory.recall("retries").hits[0].title, memory.search("Mira")) == ("Production", [])
+
+
+def test_a_forgotten_file_is_reported_as_such_and_can_be_restored(ebbing, memory, user_folder):
+    write(user_folder, {"jobs.md": NOTE})
+    memory.ingest(path := user_folder / "jobs.md")
+    memory.forget(file=str(path))
+    for report in (ebbing("ingest", path), ebbing("ingest", path)):
+        assert ("3 passages that you had forgotten" in report, "changed" in report) == (True, False)
+    assert "3 passages added" in ebbing("ingest", path, "--restore")
+    assert (memory.recall("retries").hits[0].text, memory.ingest(path).withheld) == (
+        "retries: 2",
+        [],
+    )
+    memory.forget(file=str(path))
+    assert memory.ingest(path).added == 0
+
+
+def test_a_passage_is_not_replaced_by_one_that_only_shares_a_name(memory, tmp_path):
+    write(tmp_path, {"a.md": "Mira owns billing.\n\nLunch is at noon.\n"})
+    memory.ingest(path := tmp_path / "a.md")
+    path.write_text("Lunch is at noon.\n\nMira likes kayaks.\n")
+    assert (memory.ingest(path).retired, memory.recall("Mira kayaks").anti_hits) == (1, [])
+
+
+def test_a_file_that_becomes_binary_fades(memory, tmp_path):
+    write(tmp_path, {"a.txt": "retries: 2"})
+    memory.ingest(path := tmp_path / "a.txt")
+    path.write_bytes(b"\0\1\2" * 99)
+    assert (memory.ingest(path).gone, memory.recall("retries").hits) == ([str(path)], [])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_names_that_are_no_utf8_stay_apart(memory, tmp_path):
+    names = {os.fsdecode(b"caf\xe9.txt"): "okapi", os.fsdecode(b"caf\xe8.txt"): "tapir"}
+    write(folder := tmp_path / "docs", names)
+    memory.ingest(folder)
+    assert memory.ingest(folder).unchanged == 2
+    assert {hit.text: hit.source[-8:] for hit in memory.recall("okapi tapir").hits} == {
+        "okapi": r"\xe9.txt",
+        "tapir": r"\xe8.txt",
+    }
 
 
 def test_following_shows_what_a_watch_in_another_process_does(memory, tmp_path):

@@ -13,13 +13,14 @@ from ebbing.core.ingestion import Ingested
 class FileVerbs(Operations):
     """None of these is in the table of operations."""
 
-    def ingest(self, *paths: str | os.PathLike[str]) -> Ingested:
+    def ingest(self, *paths: str | os.PathLike[str], restore: bool = False) -> Ingested:
         """Read files and folders. A second run stores only what changed, and retires what went.
 
         A file that fails is in the report, and stops no other; if it was all there was, it raises.
+        Passages that were forgotten stay out, unless `restore` is set.
         """
         roots = ingesting.roots(paths)
-        report = ingesting.ingest(self._context(), roots, lambda *_: None)
+        report = ingesting.ingest(self._context(), roots, lambda *_: None, restore=restore)
         if [each.path for each in report.failed] == list(map(str, roots)):
             raise InputError(f"{report.failed[0].path}: {report.failed[0].reason}")
         return report

@@ -1,11 +1,14 @@
 """Ingesting files and folders: once, or for as long as they change."""
 
 import os
+import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from ebbing.core import clock
 from ebbing.core.errors import InputError, ModelError
@@ -19,12 +22,14 @@ from ebbing.recall import retrieve
 from ebbing.recall.scope import Scope
 from ebbing.sources import formats
 from ebbing.sources.formats.base import File, NotReadError, Senses
+from ebbing.sources.formats.withholding import unclosed_at
 from ebbing.sources.passages import Passage, passages
 from ebbing.store import cursors
-from ebbing.text.scrub import well_formed
+from ebbing.text.ages import counted
 
 Progress = Callable[[str, int, int], None]  # what is being done, how much of it is, and of how much
 _CUE_CHARACTERS = 200
+_LOOK_EVERY = 0.5  # seconds between checks that a watched folder is still the same one
 
 
 def roots(paths: Sequence[str | os.PathLike[str]]) -> list[Path]:
@@ -34,13 +39,18 @@ def roots(paths: Sequence[str | os.PathLike[str]]) -> list[Path]:
     return list(dict.fromkeys(Path(os.path.realpath(os.path.expanduser(p))) for p in paths))
 
 
-def ingest(context: Context, paths: Sequence[Path], progress: Progress) -> Ingested:
+def ingest(
+    context: Context, paths: Sequence[Path], progress: Progress, *, restore: bool = False
+) -> Ingested:
     """Store what is new in some files and retire what went. A file that fails stops no other."""
     with file_lock(context.engine.home.run / "ingest.lock"):
-        run = _Run(context, progress)
-        files = list(dict.fromkeys(file for root in paths for file in run.survey(root)))
-        for number, file in enumerate(files):
-            run.take(file, number, len(files))
+        run = _Run(context, progress, restore=restore)
+        files: dict[Path, int] = {}
+        for root in paths:
+            for file in run.survey(root):
+                files[file] = max(files.get(file, 0), len(root.parts))
+        for number, (file, depth) in enumerate(files.items()):
+            run.take(file, depth, number, len(files))
     run.test_recall()
     return run.report
 
@@ -49,39 +59,79 @@ def watch(
     context: Context, paths: Sequence[Path], progress: Progress, stop: threading.Event | None
 ) -> Iterator[Ingested]:
     """Yield the report of a first pass, then one after each change, until `stop` is set."""
-    import watchfiles
-
     if missing := next((path for path in paths if not path.exists()), None):
         raise InputError(f"There is no {missing}. Check the path.")
-    own = watchfiles.DefaultFilter(ignore_paths=[context.engine.home.path])
-    changes = watchfiles.watch(
-        *{path if path.is_dir() else path.parent for path in paths},  # editors replace a file
-        watch_filter=lambda change, name: (
-            own(change, name) and any(map(Path(name).is_relative_to, paths))
-        ),
-        recursive=any(path.is_dir() for path in paths),
-        stop_event=stop,
-        rust_timeout=500,
-        yield_on_timeout=True,  # so that the first pass begins once nothing can be missed
-        ignore_permission_denied=True,
-    )
-    for number, changed in enumerate(changes):
-        if changed or not number:
+    folders = {path if path.is_dir() else path.parent for path in paths}  # editors replace a file
+    is_deep, stop = any(path.is_dir() for path in paths), stop or threading.Event()
+    while not stop.is_set():
+        for _ in _changes(paths, folders, context.engine.home.path, stop, is_deep=is_deep):
             yield ingest(context.calling_as(), paths, progress)
 
 
+def _changes(
+    paths: Sequence[Path], folders: set[Path], home: Path, stop: threading.Event, *, is_deep: bool
+) -> Iterator[None]:
+    """Yield at once and after each change, until a folder is replaced: a watch follows inodes."""
+    import watchfiles
+
+    if not (watched := _inodes(folders)):
+        yield
+        while not stop.wait(_LOOK_EVERY) and not _inodes(folders):
+            pass
+        return
+    own = watchfiles.DefaultFilter(ignore_paths=[home])
+    changes = watchfiles.watch(
+        *watched,
+        watch_filter=lambda change, name: (
+            Path(name) in watched
+            or (own(change, name) and any(map(Path(name).is_relative_to, paths)))
+        ),
+        recursive=is_deep,
+        stop_event=stop,
+        rust_timeout=int(_LOOK_EVERY * 1_000),
+        yield_on_timeout=True,  # so that the first pass begins once nothing can be missed
+        ignore_permission_denied=True,
+    )
+    deleted = {(watchfiles.Change.deleted, str(each)) for each in watched}  # inodes are reused
+    with suppress(FileNotFoundError):  # it went before the watch began
+        for number, changed in enumerate(changes):
+            if changed & deleted or _inodes(folders) != watched:
+                return
+            if changed or not number:
+                yield
+
+
+def _inodes(folders: set[Path]) -> dict[Path, tuple[int, int]]:
+    found = {}
+    for folder in folders:
+        with suppress(OSError):
+            status = folder.stat()
+            found[folder] = status.st_dev, status.st_ino
+    return found
+
+
 def _name(path: Path) -> str:
-    return well_formed(str(path))
+    """A byte that is no UTF-8 is spelled out, so that no two files share a name."""
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
+def _path(name: str) -> Path:
+    spelled = re.sub(r"\\x([89a-f][0-9a-f])", lambda byte: chr(0xDC00 + int(byte[1], 16)), name)
+    return Path(name if os.path.lexists(name) else spelled)
 
 
 class _Run:
-    """One pass. A file's cursor says how it was when it was last read, or that it is gone."""
+    """One pass. A file's cursor says how it was when it was last read, or that it is gone.
 
-    def __init__(self, context: Context, progress: Progress) -> None:
+    It also keeps the depth of the nearest path by which the user asked for the file.
+    """
+
+    def __init__(self, context: Context, progress: Progress, *, restore: bool) -> None:
         self._context, self._progress, self.report = context, progress, Ingested()
-        self._shelf = Shelf.of(context, enter_project(context))
+        self._shelf, self._restore = Shelf.of(context, enter_project(context)), restore
         self._media = media.Media(context.engine.home, context.settings)
         self._cues: dict[str, str] = {}
+        self._reached: dict[Path, set[Path]] = {}
 
     def survey(self, root: Path) -> list[Path]:
         """Return the files to read, and see to those that are stored but are no longer there."""
@@ -99,27 +149,46 @@ class _Run:
         files = [each.path for each in found if not each.reason]
         unknown = [each.path for each in found if each.is_fault]
         for file in sorted(set(stored) - set(map(_name, files))):
-            if not any(map(Path(file).is_relative_to, unknown)) and not self._load(file).get(
-                "gone"
-            ):
-                self._shelf.set_faded(file, faded=True)
-                self._save(file, {"gone": True})
-                report.gone.append(file)
+            if not any(map(_path(file).is_relative_to, unknown)) and not self._is_named(file, root):
+                self._fade(file)
         return files
 
-    def take(self, path: Path, number: int, count: int) -> None:
-        """Read a file, unless it is as it was."""
+    def _is_named(self, file: str, root: Path) -> bool:
+        """Whether a path within `root`, which the user once named, still leads to the file."""
+        from ebbing.sources import folders
+
+        path, depth = _path(file), self._load(file).get("depth", 0)
+        if depth <= len(root.parts) or not os.path.lexists(path):
+            return False
+        if (named := Path(*path.parts[:depth])) not in self._reached:
+            self._reached[named] = {each.path for each in folders.walk(named) if not each.reason}
+        return path in self._reached[named]
+
+    def _fade(self, file: str) -> None:
+        if not self._load(file).get("gone") and self._shelf.ids(file):
+            self._shelf.set_faded(file, faded=True)
+            self._save(file, {"gone": True})
+            self.report.gone.append(file)
+
+    def take(self, path: Path, depth: int, number: int, count: int) -> None:
+        """Read a file, unless it is as it was. The path that led to it had `depth` parts."""
         file, report = _name(path), self.report
         self._progress("Reading", number, count)
         try:
             status, known = path.stat(), self._load(file)
             stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
-            if known.get("stamp") == stamp and known["held"] == len(self._shelf.ids(file)):
-                report.unchanged += 1
+            depth = max(depth, known.get("depth", 0))
+            is_same = known.get("stamp") == stamp and known["held"] == len(self._shelf.ids(file))
+            if is_same and not (self._restore and known.get("forgotten")):
+                report.unchanged += not known.get("forgotten")
+                self._tell_withheld(file, known)
+                if depth != known.get("depth"):
+                    self._save(file, known | {"depth": depth})
                 return
-            found = list(passages(formats.read(File(path, self._senses))))
+            blocks = formats.read(File(path, self._senses))
         except NotReadError as error:
             report.skipped.append(FileLeft(path=file, reason=str(error)))
+            self._fade(file)
         except (InputError, ModelError) as error:
             report.failed.append(FileLeft(path=file, reason=str(error)))
         except OSError as error:
@@ -128,15 +197,35 @@ class _Run:
             if known.get("gone"):
                 self._shelf.set_faded(file, faded=False)
             at = min(clock.from_micros(max(status.st_mtime_ns, 0) // 1000), clock.now())
-            self._store(file, found, at, lambda done: self._progress(done, number, count))
-            self._save(file, {"stamp": stamp, "held": len(self._shelf.ids(file))})
+            found = list(passages(blocks))
+            lost = self._store(file, found, at, lambda done: self._progress(done, number, count))
+            left_out = {"forgotten": lost, "unclosed": unclosed_at(blocks)}
+            self._tell_withheld(file, left_out)
+            held = len(self._shelf.ids(file))
+            self._save(file, {"stamp": stamp, "held": held, "depth": depth, **left_out})
+
+    def _tell_withheld(self, file: str, state: dict[str, Any]) -> None:
+        if place := state.get("unclosed"):
+            reason = (
+                f"Text from {place} on was withheld, after a <private> that is never closed. "
+                "Close it, or put it in backticks."
+            )
+            self.report.withheld.append(FileLeft(path=file, reason=reason))
+        if lost := state.get("forgotten"):
+            reason = (
+                f"Left out {counted(lost, 'passage')} that you had forgotten. "
+                "`ebbing ingest --restore` stores forgotten passages again."
+            )
+            self.report.withheld.append(FileLeft(path=file, reason=reason))
 
     def _store(
         self, file: str, found: Sequence[Passage], at: datetime, show: Callable[[str], None]
-    ) -> None:
-        added = retired = 0
-        for more, fewer in self._shelf.level(file, found, at):
-            added, retired = added + more, retired + fewer
+    ) -> int:
+        """Returns how many passages were left out as forgotten."""
+        added = retired = forgotten = 0
+        for step in self._shelf.level(file, found, at, restore=self._restore):
+            added, retired = added + step.added, retired + step.retired
+            forgotten += step.forgotten
             show(f"Reading ({added:,} of {len(found):,} passages)")
         report = self.report
         report.added, report.retired = report.added + added, report.retired + retired
@@ -145,11 +234,12 @@ class _Run:
                 FileRead(path=file, passages=len(found), added=added, retired=retired)
             )
         elif found:
-            report.unchanged += 1
+            report.unchanged += not forgotten
         else:
             report.skipped.append(FileLeft(path=file, reason="It holds no text."))
         if found and (added or retired):
             self._cues[file] = max((each.text for each in found), key=len)[:_CUE_CHARACTERS]
+        return forgotten
 
     def test_recall(self) -> None:
         """Ask for the start of each file's longest passage. A copy of the passage counts too."""
@@ -172,8 +262,8 @@ class _Run:
         caller = self._context.caller
         return "file", caller.user, self._shelf.project or "", caller.branch or "", file
 
-    def _load(self, file: str) -> dict[str, object]:
+    def _load(self, file: str) -> dict[str, Any]:
         return cursors.load(self._context.engine.database, *self._source(file))
 
-    def _save(self, file: str, state: dict[str, object]) -> None:
+    def _save(self, file: str, state: dict[str, Any]) -> None:
         cursors.save(self._context.engine.database, state, *self._source(file))

@@ -20,16 +20,21 @@ if TYPE_CHECKING:
     from ebbing.engine.context import Context
 
 Paths = Annotated[list[Path], typer.Argument(metavar="PATH", help="Files or folders.")]
+Restore = Annotated[
+    bool, typer.Option("--restore", help="Also store passages of these files that you forgot.")
+]
 _NAMED = 12  # files in one list; `--json` has them all
 
 
-def ingest(shell: Shell, paths: Paths, everywhere: Everywhere = False) -> None:
+def ingest(
+    shell: Shell, paths: Paths, everywhere: Everywhere = False, restore: Restore = False
+) -> None:
     """Read files and folders into memory. A second run stores only what changed."""
     from ebbing.api import ingesting
 
     context = _context(shell, everywhere)
     with progress_bar() as show:
-        report = ingesting.ingest(context, ingesting.roots(paths), show)
+        report = ingesting.ingest(context, ingesting.roots(paths), show, restore=restore)
     if shell.as_json or report != Ingested(failed=report.failed) or not report.failed:
         shell.answer(report, _report)
     raise typer.Exit(_failures(report.failed))
@@ -73,10 +78,18 @@ def _report(report: Ingested) -> None:
         outcome = f"misses {missed:,} in all" if missed else "finds them all"
         say((f"  … and {len(report.read) - _NAMED:,} more. A test recall {outcome}.", "dim"))
     if report.gone:
-        say(("Faded", "bold"), f", as they are gone or now ignored: {_some(report.gone)}")
+        say(("Faded", "bold"), f", as they are gone or no longer read: {_some(report.gone)}")
+    _withheld(report.withheld)
     skipped = sorted(report.skipped, key=lambda each: each.reason)
     for reason, own in groupby(skipped, lambda each: each.reason):
         say(("Skipped", "bold"), f" {_some([each.path for each in own])}: ", (reason, "dim"))
+
+
+def _withheld(files: Sequence[FileLeft]) -> None:
+    for each in files[:_NAMED]:
+        say(("Not all of", "bold"), f" {short_path(each.path)}: ", (each.reason, "yellow"))
+    if len(files) > _NAMED:
+        say((f"  … and {len(files) - _NAMED:,} more.", "dim"))
 
 
 def _line(file: FileRead) -> list[str | tuple[str, str]]:
@@ -103,5 +116,7 @@ def _news(report: Ingested) -> None:
     time = (f"{clock.now():%H:%M:%S}  ", "dim")
     for each in report.read:
         say(time, *_line(each))
+    read = {each.path for each in report.read}
+    _withheld([each for each in report.withheld if each.path in read])
     for path in report.gone:
-        say(time, short_path(path), ("  gone, so its passages have faded", "dim"))
+        say(time, short_path(path), ("  gone or no longer read, so its passages have faded", "dim"))

@@ -1,6 +1,7 @@
 """Writing files so that a crash leaves the old content or the new, never a mix."""
 
 import os
+import re
 import stat
 import tempfile
 from pathlib import Path
@@ -8,6 +9,8 @@ from pathlib import Path
 _MARKS = {b"\xff\xfe\0\0": "utf-32-le", b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
 _OTHER_CODECS = ["utf-8", "utf-16-le", "utf-16-be", "gb18030"]
 _OTHER_CODECS += [f"cp{number}" for number in (*range(1250, 1259), 874, 932, 949, 950)]
+_NOT_LATIN = r"[\u0370-\u0e7f]"  # the alphabets from Greek to Thai
+_AMONG_LATIN = re.compile(rf"(?<=[A-Za-z]){_NOT_LATIN}|{_NOT_LATIN}(?=[A-Za-z])")
 
 
 def private_folder(path: Path) -> Path:
@@ -62,5 +65,14 @@ def decode(content: bytes) -> tuple[str, str]:
 def _guess(content: bytes) -> str:
     import chardet
 
-    found = chardet.detect(content, include_encodings=_OTHER_CODECS, no_match_encoding="cp1252")
-    return found["encoding"] or "cp1252"
+    guesses = chardet.detect_all(
+        content, ignore_threshold=True, include_encodings=_OTHER_CODECS, no_match_encoding="cp1252"
+    )
+    codecs = (name for guess in guesses if (name := guess["encoding"]))
+    sample = content[:200_000]
+    return next((c for c in codecs if not _mixes_scripts(sample.decode(c, "replace"))), "cp1252")
+
+
+def _mixes_scripts(text: str) -> bool:
+    """In the wrong code page, the accents of Latin words turn into letters of another alphabet."""
+    return 3 * len(_AMONG_LATIN.findall(text)) > len(re.findall(_NOT_LATIN, text))

@@ -16,7 +16,7 @@ class FileRead:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class FileLeft:
-    """A file or folder that was not read, and why."""
+    """A file or folder that was not read, or not all of it, and why."""
 
     path: str
     reason: str
@@ -24,12 +24,16 @@ class FileLeft:
 
 @dataclass(slots=True, kw_only=True)
 class Ingested:
-    """A report. `added` and `retired` count passages; `gone` names files whose passages faded."""
+    """A report. `added` and `retired` count passages; `gone` names files whose passages faded.
+
+    `withheld` names files that were read but of which some text was left out.
+    """
 
     added: int = 0
     retired: int = 0
     unchanged: int = 0
     read: list[FileRead] = field(default_factory=list)
     gone: list[str] = field(default_factory=list)
+    withheld: list[FileLeft] = field(default_factory=list)
     skipped: list[FileLeft] = field(default_factory=list)
     failed: list[FileLeft] = field(default_factory=list)

@@ -20,8 +20,12 @@ _USUAL = GitIgnoreSpec.from_lines(
 )
 _UNSPOKEN = (".git", ".hg", ".svn", ".DS_Store", "Thumbs.db", ".gitattributes", *_IGNORE_FILES)
 _MADE_BY_TOOLS = ("pyvenv.cfg", "CACHEDIR.TAG")
+_KEY_FOLDERS = (".ssh", ".gnupg", ".aws", ".kube", ".docker")
+# Programs have packages of these names too, so only the data in them is kept out.
+_SECRET_FOLDERS = ("credentials", ".credentials", "secrets", ".secrets")
+_DATA = ("", ".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".xml", ".csv", ".txt")
 _KEYS = re.compile(
-    r"\.env(?:\.(?!example|sample|template).*)?|.*\.env|\.envrc|id_(?:rsa|dsa|ecdsa|ed25519)\w*"
+    r"\.env(?:[._-](?!example|sample|template).*)?|.*\.env|\.envrc|id_(?:rsa|dsa|ecdsa|ed25519)\w*"
     r"|.*\.(?:pem|key|p8|p12|pfx|jks|keystore|ppk|kdbx|gpg|asc|tfvars|tfstate)"
     r"|[._](?:netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials|ssh|gnupg|aws|kube|docker)"
     r"|\.?(?:credentials|secrets?|client_secret.*|service[-_]account.*)\.(?:json|ya?ml|toml|ini)"
@@ -54,10 +58,18 @@ def walk(root: Path) -> Iterator[Found]:
         above = [p for p in root.parents if any((q / ".git").exists() for q in (p, *p.parents))]
         rules = [_Rules(root, "default", _USUAL)]
         rules += [each for folder in above[::-1] for each in _rules_in(folder)]
-        # Whoever names an ignored folder wants what is in it.
-        yield from _within(root, rules[:1] if _ignored(root, rules[1:]) else rules, DEEPEST)
+        if _ignored(root, rules[1:]):  # whoever names an ignored folder wants what is in it
+            rules[1:] = [_sparing(root, each) for each in rules[1:]]
+        yield from _within(root, rules, DEEPEST)
     else:
         yield Found(root)
+
+
+def _sparing(root: Path, rules: _Rules) -> _Rules:
+    """Leave out those rules that match a folder itself."""
+    relative = f"{root.relative_to(rules.folder).as_posix()}/"
+    kept = [p for p in rules.spec.patterns if not (p.include and p.match_file(relative))]
+    return rules._replace(spec=GitIgnoreSpec(kept))
 
 
 def _within(folder: Path, rules: Sequence[_Rules], depth_left: int) -> Iterator[Found]:
@@ -106,6 +118,14 @@ def _ignored(path: Path, rules: Sequence[_Rules]) -> str | None:
     return None
 
 
+def _lies_among_keys(path: Path, *, is_folder: bool) -> bool:
+    above = [name.lower() for name in path.parent.parts]
+    is_data = not is_folder and path.suffix.lower() in _DATA
+    return any(name in _KEY_FOLDERS for name in above) or (
+        is_data and any(name in _SECRET_FOLDERS for name in above[-2:])
+    )
+
+
 def _kept_out(path: Path) -> str | None:
     """No rule lets these in. Merely opening a store's file would drop SQLite's locks on it."""
     if any(os.path.exists(folder / "ebbing.db") for folder in (path, path.parent)):
@@ -113,6 +133,8 @@ def _kept_out(path: Path) -> str | None:
     with suppress(OSError):  # whoever reads it will tell
         mode = path.stat().st_mode
         if _KEYS.fullmatch(path.name) and (not stat.S_ISDIR(mode) or path.name[0] == "."):
+            return _HOLDS_KEYS
+        if _lies_among_keys(path, is_folder=stat.S_ISDIR(mode)):
             return _HOLDS_KEYS
         if not stat.S_ISREG(mode):
             return None if stat.S_ISDIR(mode) else "It is no ordinary file."

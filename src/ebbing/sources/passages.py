@@ -11,13 +11,16 @@ from itertools import pairwise
 from zlib import crc32
 
 from ebbing.sources.formats.base import Block
+from ebbing.sources.formats.withholding import scrubbed
 from ebbing.text import chunks
-from ebbing.text.scrub import leaves_open, scrub
 
 _SHORT, _ENOUGH = 200, 1_000  # characters
 _LONGEST = 3_000  # bytes
-_MANY = 1_000  # blocks; in a file of more, all short ones may share a passage
-_MARKUP = re.compile(r"(?m)^[\W_]{3,}$|^#+|#+$")
+_MANY = 1_000  # blocks; after so many, all short ones may share a passage
+_MARKUP = re.compile(r"(?m)^[\W_]{3,}$|^#+|(?<=\s)#+$")
+# From the best place to cut to the worst: an item or a paragraph, a line, a sentence, a word.
+_BREAKS = tuple(map(re.compile, (r"\n(?=\S)", r"\n", rf"[.!?;]\s+|{chunks.OTHER_STOPS}", r"\W+")))
+_AROUND = 60  # characters on each side of a break that decide its rank
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,8 +35,8 @@ class Passage:
 def passages(blocks: Sequence[Block]) -> Iterator[Passage]:
     """Yield passages. A heading goes with what follows it, and is then named above the rest."""
     trail, group = dict[int, str](), list[Block]()
-    for block in _sized(_scrubbed(blocks)):
-        block = replace(block, is_loose=True) if len(blocks) > _MANY else block
+    for count, block in enumerate(_sized(scrubbed(blocks))):
+        block = replace(block, is_loose=True) if count >= _MANY else block
         if group and not _joins(group, block):
             yield _passage(group, trail)
             trail, group = _after(group, trail) if _goes_on(group[-1], block) else {}, []
@@ -42,32 +45,34 @@ def passages(blocks: Sequence[Block]) -> Iterator[Passage]:
         yield _passage(group, trail)
 
 
-def _scrubbed(blocks: Sequence[Block]) -> Iterator[Block]:
-    """A private span or a key may run over several blocks."""
-    held: list[Block] = []
-    depth = 0
-    for number, block in enumerate(blocks, 1):
-        held.append(block)
-        depth = leaves_open(block.text, depth)
-        if not depth or number == len(blocks):
-            yield replace(held[0], text=scrub("\n\n".join(each.text for each in held)))
-            held = []
-
-
 def _sized(blocks: Iterator[Block]) -> Iterator[Block]:
     for block in blocks:
         text, number = block.text, block.number
         if len(text.encode()) <= _LONGEST:
             yield replace(block, level=block.level * (len(text) <= 2 * _SHORT))
             continue
-        for start, stop in chunks.passages(text, _LONGEST // 2):
+        for start, stop in pairwise(_cuts(text)):
             yield replace(block, text=text[start:stop].rstrip(), number=number, level=0)
             number += text.count("\n", start, stop) * bool(number)
 
 
+def _cuts(text: str) -> Iterator[int]:
+    """Cut at the break with the lowest hash in reach, so cuts fall in step again after an edit."""
+
+    def rank(place: int) -> tuple[int, int]:
+        return crc32(text[place - _AROUND : place + _AROUND].encode()), -place
+
+    yield (start := 0)
+    size = _LONGEST // 2
+    while (stop := start + len(chunks.clip(text[start : start + size], size))) < len(text):
+        found = ([m.end() for m in each.finditer(text, start + _SHORT, stop)] for each in _BREAKS)
+        yield (start := min(next(filter(None, found), [stop]), key=rank))
+    yield len(text)
+
+
 def _goes_on(last: Block, block: Block) -> bool:
     """A slide's or a chapter's headings end with it."""
-    return last.part == block.part or block.part.startswith("page")
+    return last.part == block.part or block.part.startswith(("page", "cell"))
 
 
 def _joins(group: Sequence[Block], block: Block) -> bool:

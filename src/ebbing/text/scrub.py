@@ -6,24 +6,14 @@ from ebbing.text.frame import remove_packs
 from ebbing.text.secrets import remove_secrets
 
 PRIVATE_MARK = "[private text removed]"
+PRIVATE_TAG = re.compile(r"<(/?)private\s*>", re.IGNORECASE)
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_PRIVATE_TAG = re.compile(r"<(/?)private\s*>", re.IGNORECASE)
-_EDGE = re.compile(
-    rf"{_PRIVATE_TAG.pattern}|-----(?:BEGIN|(END)) [A-Z ]{{0,20}}PRIVATE KEY", re.IGNORECASE
-)
 
 
 def scrub(text: str) -> str:
     """Remove our own packs, private spans and secrets, and mend lone surrogates."""
     return remove_secrets(_remove_private(remove_packs(well_formed(text))))
-
-
-def leaves_open(text: str, depth: int) -> int:
-    """Return how many private spans and keys are open after a text, given how many were before."""
-    for edge in _EDGE.finditer(text):
-        depth = max(depth + (-1 if edge[1] or edge[2] else 1), 0)
-    return depth
 
 
 def well_formed(text: str) -> str:
@@ -36,7 +26,7 @@ def well_formed(text: str) -> str:
 def _remove_private(text: str) -> str:
     """Spans may nest, and one that is never closed runs to the end of the text."""
     kept, depth, resume = [], 0, 0
-    for tag in _PRIVATE_TAG.finditer(text):
+    for tag in PRIVATE_TAG.finditer(text):
         if not tag[1]:
             if depth == 0:
                 kept += [text[resume : tag.start()], PRIVATE_MARK]

@@ -1,6 +1,8 @@
 """Finding credentials by their published shapes, or by the name they are assigned to."""
 
 import re
+from collections.abc import Sequence
+from functools import lru_cache
 
 MARK = "[secret removed]"
 
@@ -35,6 +37,11 @@ _PRIVATE_KEY = re.compile(
     r"(?:(?:(?!-----).)*+-----END [A-Z ]{0,40}-----|(?:(?:\s|\\n)*+[A-Za-z0-9+/=]{16,}+)*)",
     re.DOTALL,
 )
+_KEY_EDGE = re.compile(r"-----(BEGIN|END) [A-Z ]{0,20}PRIVATE KEY")
+_KEY_BODY = re.compile(
+    r"\W*+(?:[A-Za-z0-9+/=]{40}|[A-Za-z0-9+/=]++[^\w\n]*+(?:\n\W*+)?(?:\Z|END )|END "
+    r"|(?:Proc-Type|DEK-Info|Version|Comment):)"
+)
 _URL_PASSWORD = re.compile(r"://[^\s/:@]{0,100}:(?!\d+[/?#])(?P<value>[^\s\"']{1,200})@(?=[\w\[])")
 _CURL_PASSWORD = re.compile(
     r"\bcurl\b[^\n]{0,300}? (?:-u|--user) ['\"]?[^\s:]+:(?P<value>[^\s'\"]+)"
@@ -61,8 +68,31 @@ _STAND_IN = re.compile(
     r"|(?:[a-z_][\w.]*|[A-Z][A-Za-z]*\.[\w.]*)[(\[]|[A-Z]+(?:_[A-Z0-9]+)+$"
 )
 # Short words joined by dots, dashes or underscores, as in an attribute or a resource's name.
-_WORDS = re.compile(r"(?:[A-Za-z]+\d{0,3}(?:[A-Z]?[a-z]+)?(?:[._-]|$)){2,}+$")
+_WORDS = re.compile(r"(?:[A-Za-z]++(?:\d{1,3}(?:[A-Z]?[a-z]++)?)?(?:[._-]|$)){2,}+$")
 _SHORTEST_TOKEN = 12
+
+# The end of a field's name, in words. A doubtful one is also a word of tests, parsers or games.
+_FIELD = re.compile(
+    r"(?:^| )(?:(?P<sure>pass ?(?:word|wd|phrase|code)|passwort|kennwort|mot de passe|contraseña"
+    r"|senha|(?:api|access|secret|private|account|license|signing|encryption) ?key|secret key base"
+    r"|(?:client|app|api|jwt|webhook) ?secret|(?:api|access|auth|refresh|bearer|bot) ?token"
+    r"|(?:db|smtp|admin|user) (?:pass|pwd)|totp|otp ?auth)s?|(?P<short>pass|pwd)|secret|token|auth)"
+    r"(?: \d+| hash)?$"
+)
+_NO_VALUE = re.compile(
+    r"\W*|\$\{.*\}|\{\{.*\}\}|<.*>|%\w+%|\[.* removed\]|\W?(?:true|false|yes|no|none|null|n/a"
+    r"|required|optional|str|string|text|password)\W?",
+    re.IGNORECASE,
+)
+_SENTENCE = re.compile(r"[A-Z][a-z]*+(?: \S++){3,}")
+_NAMED_VALUES = tuple(
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        r'"(?P<name>pass|pwd|auth)\\?"\s*+:\s*+\\?"(?P<value>(?:[^"\\\n]|\\[^"\n]|\\"(?![,}]))++)',
+        r"""\b(?:key|name)=["'](?P<name>[\w.:-]{1,80})["']\s++value=(["'])(?P<value>.{1,500}?)\2""",
+        r"<(?P<name>[\w.:-]{1,80})>(?P<value>[^<>\n]{1,500}+)</(?P=name)>",
+    )
+)
 
 
 def remove_secrets(text: str) -> str:
@@ -70,7 +100,67 @@ def remove_secrets(text: str) -> str:
     text = _TOKEN.sub(MARK, _PRIVATE_KEY.sub(MARK, text))
     text = _CURL_PASSWORD.sub(_mask_password, _URL_PASSWORD.sub(_mask_password, text))
     text = _AUTHORIZATION.sub(_mask_authorization, text)
+    for pattern in _NAMED_VALUES:
+        text = pattern.sub(_mask_named, text)
     return _ASSIGNMENT.sub(_mask_assignment, text)
+
+
+def leaves_key_open(text: str, *, was_open: bool) -> bool:
+    """Tell whether a private key has begun and not ended, after one more piece of a text."""
+    edges = _KEY_EDGE.findall(text)
+    return edges[-1] == "BEGIN" if edges else was_open
+
+
+def continues_key(text: str) -> bool:
+    """Tell whether a piece of a text begins as the rest of a private key would."""
+    return bool(_KEY_BODY.match(text)) or _KEY_EDGE.findall(text)[:1] == ["END"]
+
+
+def names_a_secret(name: str) -> bool:
+    """Tell whether a column or key of this name surely holds secrets."""
+    return _field(name) == "sure"
+
+
+def conceal_fields(fields: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Mask, among a row's names and values, what is under a secret's name or beside one."""
+    concealed, before, key = [], "", ""
+    for name, value in fields:
+        keys = (before, key) if name.lower() in ("value", "default") else (before,)
+        is_beside = any(_holds_secret(each, value) for each in keys) and not _SENTENCE.match(value)
+        is_secret = is_beside or _holds_secret(name, value)
+        concealed.append((name, MARK if is_secret else value))
+        before = "" if is_secret else value or before
+        key = before if _field(before) else key
+    return concealed
+
+
+def _field(name: str) -> str | None:
+    return _short_field(name) if len(name) <= 80 else None
+
+
+@lru_cache(maxsize=1_024)
+def _short_field(name: str) -> str | None:
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z\d])", " ", name).lower())
+    found = _FIELD.search(" ".join(words)) if name.count(" ") < 4 else None
+    return found and (found.lastgroup or "doubtful")
+
+
+def _holds_secret(name: str, value: str) -> bool:
+    kind = _field(name)
+    if not kind or _NO_VALUE.fullmatch(value):
+        return False
+    if kind == "sure":
+        return True
+    if " " in value or _STAND_IN.match(value):
+        return False
+    if kind == "short":
+        return len(value) >= 6 and _looks_random(value)
+    return len(value) >= _SHORTEST_TOKEN and _looks_random(value) and not _WORDS.match(value)
+
+
+def _mask_named(match: re.Match[str]) -> str:
+    name = "password" if match[0].lower().startswith('"pass') else match["name"]
+    return _mask(match, "value") if _holds_secret(name, match["value"]) else match[0]
 
 
 def _mask(match: re.Match[str], group: str, length: int | None = None) -> str:

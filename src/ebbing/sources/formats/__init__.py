@@ -23,6 +23,8 @@ _EXTENSIONS = {
     "delimited": "csv tsv tab",
     "html": "html htm xhtml",
     "xml": "xml rss atom",
+    "jsonl": "jsonl ndjson",
+    "notebook": "ipynb",
     "pdf": "pdf",
     "docx": "docx docm dotx",
     "pptx": "pptx pptm",

@@ -18,7 +18,8 @@ _MOST_UNPACKED, _MOST_MARKUP, _MOST_MEMBERS = 2_000_000_000, 300_000_000, 50_000
 _HIGHEST_RATIO, _ALWAYS_FINE = 200, 20_000_000  # of unpacked to packed; bytes
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # how Office saves what has a password
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
-_PARAGRAPH = re.compile(r"^.*\S.*(?:\n.*\S.*)*", re.MULTILINE)
+_PARAGRAPH = re.compile(r"^[^\S\n]*+\S.*+(?:\n[^\S\n]*+\S.*+)*+", re.MULTILINE)
+_EXPONENT = re.compile(r"[-+\u2212]?(?:\d|[a-z]$)")
 
 
 class UnreadableError(InputError):
@@ -97,6 +98,11 @@ class File:
             archive.close()
             raise UnreadableError("It would unpack to an enormous size. Split it up.")
         return archive
+
+
+def raised(text: str) -> str:
+    """Return a superscript as plain text: "^6" for an exponent, but "st" as it is."""
+    return f"^{text}" if _EXPONENT.match(text) else text
 
 
 def paragraphs(text: str, first_line: int = 1) -> Iterator[Block]:

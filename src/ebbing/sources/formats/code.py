@@ -10,14 +10,15 @@ _LONGEST = 1_800  # characters; a longer definition is cut into those within it
 _DEEPEST = 4
 _GOES_ON = re.compile(r"[})\]{]|(?:end|else|elif|except|finally|catch|fi|done|esac)\b")
 _LEADS_IN = re.compile(r"[@#*]|/[/*]|--|\[")  # a comment, a decorator or an attribute
-_MINIFIED = 2_000  # characters in the average line
+_MINIFIED, _PROSE = 2_000, 12  # characters in the average line; at most between spaces
 
 
 def read(file: File) -> Iterator[Block]:
     """Yield each definition with the comments above it."""
     text = file.text()
     lines = text.split("\n")
-    if len(text) > max(_MINIFIED * len(lines), 100_000) and file.path.suffix.lower() != ".json":
+    is_dense = len(text) > max(_MINIFIED * len(lines), _PROSE * text.count(" "), 100_000)
+    if is_dense and file.path.suffix.lower() != ".json":
         raise NotReadError("It is minified.")
     return _definitions(lines, 0, len(lines), -1, _DEEPEST)
 

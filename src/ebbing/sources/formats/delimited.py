@@ -1,10 +1,10 @@
 """CSV and its kin, whatever the delimiter."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 from ebbing.sources.formats.base import MOST_TEXT, Block, File
@@ -23,13 +23,20 @@ def read(file: File) -> Iterator[Block]:
 
 
 def _rows(text: str, delimiter: str) -> Iterator[Row]:
-    reader, line = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True), 1
-    for cells in reader:
-        yield line, cells
-        line = reader.line_num + 1
+    lines, done = text.split("\n"), 0
+    parse = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
+    while (start := done) < len(lines):
+        reader = parse((lines[n] + "\n" for n in range(start, len(lines))), strict=True)
+        try:
+            for cells in reader:
+                yield Row(done + 1, cells)
+                done = start + reader.line_num
+        except csv.Error:  # a quotation mark that is only text must not swallow the rows after it
+            line, done = lines[done], done + 1
+            yield Row(done, line.split(delimiter) if line.count('"') % 2 else next(parse([line])))
 
 
 def _evenness(text: str, delimiter: str) -> int:
     """How many of the first rows have the commonest number of cells, if that is more than one."""
-    widths = Counter(len(cells) for _, cells in islice(_rows(text, delimiter), 100))
+    widths = Counter(len(row.cells) for row in islice(_rows(text, delimiter), 100))
     return max((count for width, count in widths.items() if width > 1), default=0)

@@ -8,7 +8,8 @@ from zipfile import ZipFile
 from lxml import etree
 
 from ebbing.sources.formats import xml
-from ebbing.sources.formats.base import Block, File
+from ebbing.sources.formats.base import Block, File, raised
+from ebbing.sources.formats.grids import Cell, laid_out
 from ebbing.sources.formats.tables import rows_with_header
 
 _ASIDE = re.compile(r"word/(footnotes|endnotes|comments|header|footer)\d*\.xml")
@@ -30,6 +31,11 @@ def _parse(archive: ZipFile, name: str) -> etree._Element:
     root = xml.parse(archive.read(name))
     # These say something twice, hold text that was moved away, or set tab stops.
     etree.strip_elements(root, "{*}Fallback", "{*}moveFrom", "{*}tabs", "{*}rt")
+    for style in root.iter("{*}vertAlign"):
+        run = next(style.iterancestors("{*}r"), None)
+        if run is not None and _value(style, ".") == "superscript":
+            for text in run.findall("{*}t")[:1]:
+                text.text = raised(text.text or "")
     return root
 
 
@@ -57,10 +63,21 @@ def _blocks(parent: etree._Element, levels: Mapping[str, int]) -> Iterator[Block
             level = levels.get(_value(element, "{*}pPr/{*}pStyle"), 0)
             yield Block(_text(element), level=level, is_loose=True)
         elif tag == "tbl":
-            rows = (_own(row, "tc") for row in _own(element, "tr"))
-            yield from rows_with_header((0, [_text(cell) for cell in row]) for row in rows)
+            rows = list(laid_out((0, list(_cells(row))) for row in _own(element, "tr")))
+            yield from rows_with_header(rows, guess=not any(row.is_header for row in rows))
         else:
             yield from _blocks(element, levels)
+
+
+def _cells(row: etree._Element) -> Iterator[Cell]:
+    mark = "{*}trPr/{*}tblHeader"
+    is_header = row.find(mark) is not None and _value(row, mark) not in ("0", "false", "off")
+    if skipped := int(_value(row, "{*}trPr/{*}gridBefore") or 0):
+        yield Cell("", skipped, is_header=is_header)
+    for cell in _own(row, "tc"):
+        width, merge = int(_value(cell, "{*}tcPr/{*}gridSpan") or 1), "{*}tcPr/{*}vMerge"
+        continues = cell.find(merge) is not None and _value(cell, merge) != "restart"
+        yield Cell(_text(cell), width, is_header=is_header, continues=continues)
 
 
 def _own(parent: etree._Element, tag: str) -> list[etree._Element]:

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from lxml import etree, html
 
-from ebbing.sources.formats.base import Block, File, UnreadableError
+from ebbing.sources.formats.base import Block, File, UnreadableError, raised
+from ebbing.sources.formats.grids import Cell, laid_out
 from ebbing.sources.formats.tables import rows_with_header
+from ebbing.sources.formats.xml import INLINE
 
 _UNSEEN = ("script", "style", "template", "svg", "nav", "private")
-_INLINE = """a abbr b bdi bdo big br cite code data del dfn em font i img ins kbd label mark nobr q
-    rp rt ruby s samp small span strike strong sub sup time tt u var wbr""".split()  # noqa: SIM905
 
 
 def read(file: File) -> Iterator[Block]:
@@ -25,6 +26,7 @@ def blocks(markup: str) -> Iterator[Block]:
         encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True
     )
     markup = re.sub(r"(?i)<(title|script|style)\b[^<>]*/>", "", markup)  # as XHTML may close them
+    markup = re.sub(r"(?i)</(?:body|html)\s*>", "", markup)  # a browser shows what follows them
     root = etree.fromstring(markup.encode(errors="replace"), parser)
     if any("depth" in error.message for error in parser.error_log):
         raise UnreadableError("It is nested too deeply. Save it anew, as text.")
@@ -35,7 +37,10 @@ def blocks(markup: str) -> Iterator[Block]:
         each.text = " "
     for each in root.iter("img"):
         each.text = f" {each.get('alt', '')} " if each.get("alt") else ""
-    etree.strip_tags(root, *_INLINE)
+    for each in root.iter("sup"):
+        whole = "".join(each.itertext())
+        each.text = raised(whole).removesuffix(whole) + (each.text or "")
+    etree.strip_tags(root, *INLINE)
     yield from _walk(root)
 
 
@@ -55,14 +60,31 @@ def _walk(root: etree._Element) -> Iterator[Block]:
 def _whole(element: etree._Element, line: int) -> Iterator[Block]:
     tag = str(element.tag)
     if tag == "table":
-        yield from (Block(_all_of(each), number=line) for each in element.iter("caption"))
-        rows = ((r.sourceline or 0, [_all_of(cell) for cell in r]) for r in element.iter("tr"))
-        yield from rows_with_header(rows, unit="line")
+        own = list(element.iter("tr"))
+        rows = list(laid_out((row.sourceline or 0, _cells(row)) for row in own))
+        for row in own:
+            row.clear(keep_tail=True)
+        yield Block(_all_of(element), number=line)  # its caption, and any stray text
+        is_stated = any((row.is_header and any(row.cells)) or row.labels for row in rows)
+        yield from rows_with_header(rows, unit="line", guess=not is_stated)
     elif tag == "pre":
         yield Block("".join(element.itertext()).strip("\n"), number=line)
     else:
         block = Block(_all_of(element), number=line)
         yield replace(block, is_loose=True) if tag == "title" else replace(block, level=int(tag[1]))
+
+
+def _cells(row: etree._Element) -> list[Cell]:
+    in_head = any(parent.tag == "thead" for parent in islice(row.iterancestors(), 1))
+    return [
+        Cell(_all_of(c), _span(c, "colspan"), _span(c, "rowspan"), in_head or c.tag == "th")
+        for c in row
+    ]
+
+
+def _span(cell: etree._Element, name: str) -> int:
+    stated = re.match(r"\s*(\d{1,5})", cell.get(name, ""))
+    return max(int(stated[1]), 1) if stated else 1
 
 
 def _is_table_of_data(element: etree._Element) -> bool:

@@ -7,13 +7,16 @@ from dataclasses import replace
 from ebbing.sources.formats.base import Block, File, paragraphs
 
 _LEVELS = ("part", "chapter", "section", "subsection", "subsubsection")
+_OPTION = r"\[[^\]\n]*+\]"
+_WITHIN = r"[^{}\n]*+"
+for _ in range(5):  # braces within braces
+    _WITHIN = rf"(?:[^{{}}\n]++|\{{{_WITHIN}\}})*+"
 _HEADING = re.compile(
-    rf"^[ \t]*\\({'|'.join(_LEVELS)})\*?(?:\[.*?\])?\{{((?:[^{{}}\n]|\{{[^{{}}\n]*\}})*)\}}",
-    re.MULTILINE,
+    rf"^[ \t]*+\\({'|'.join(_LEVELS)})\*?(?:{_OPTION})?\{{({_WITHIN})\}}", re.MULTILINE
 )
 _SET_UP = re.compile(
-    r"^[ \t]*\\(?:documentclass|usepackage|(?:re)?newcommand|maketitle"
-    r"|(?:begin|end)\{document\})(?:\*?\[.*\]|\*?\{.*\})*[ \t]*$",
+    r"^[ \t]*+\\(?:documentclass|usepackage|(?:re)?newcommand|maketitle|(?:begin|end)\{document\})"
+    rf"\*?(?:{_OPTION}|\{{{_WITHIN}\}})*+[ \t]*+(?=%|$)",
     re.MULTILINE,
 )
 

@@ -1,12 +1,16 @@
 """PowerPoint presentations, slide by slide, with the speaker's notes."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import zip_longest
 from typing import Any
 
 from pptx import Presentation
 
 from ebbing.sources.formats.base import Block, File
-from ebbing.sources.formats.tables import rows_with_header
+from ebbing.sources.formats.grids import Cell, laid_out
+from ebbing.sources.formats.tables import Row, rows_with_header
 
 
 def read(file: File) -> Iterator[Block]:
@@ -26,10 +30,35 @@ def _shapes(shapes: Iterable[Any], part: str) -> Iterator[Block]:
         if hasattr(shape, "shapes"):
             yield from _shapes(shape.shapes, part)
         elif getattr(shape, "has_table", False):
-            rows = ((0, [cell.text for cell in row.cells]) for row in shape.table.rows)
-            yield from rows_with_header(rows, part=part)
+            rows = laid_out((0, _cells(shape.table, n)) for n in range(len(shape.table.rows)))
+            yield from rows_with_header(rows, part=part, guess=not shape.table.first_row)
+        elif getattr(shape, "has_chart", False):
+            yield from _chart(shape.chart, part)
         elif shape.has_text_frame:
             yield Block(_text(shape.text_frame), part, is_loose=True)
+
+
+def _cells(table: Any, number: int) -> list[Cell]:
+    is_header = bool(table.first_row) and not number
+    return [
+        Cell(cell.text, cell.span_width, cell.span_height, is_header)
+        for cell in table.rows[number].cells
+        if not cell.is_spanned
+    ]
+
+
+def _chart(chart: Any, part: str) -> Iterator[Block]:
+    if chart.has_title and chart.chart_title.has_text_frame:
+        yield Block(_text(chart.chart_title.text_frame), part, is_loose=True)
+    with suppress(ValueError, NotImplementedError):  # a kind of chart that the library lacks
+        for plot in chart.plots:
+            series = list(plot.series)
+            columns = [["" if v is None else f"{v:.15g}" for v in each.values] for each in series]
+            values = zip_longest(plot.categories, *columns, fillvalue="")
+            rows = [Row(0, ["", *(each.name for each in series)], is_header=True)]
+            rows += [Row(0, cells) for cells in values]
+            for block in rows_with_header(rows, part=part, guess=False):
+                yield replace(block, is_loose=True)
 
 
 def _text(frame: Any) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from ebbing.sources.formats.base import Block, File, paragraphs
 
-_RULE = r"""[-=~^"'`#*+:._]{3,}[ \t]*"""
-_HEADING = re.compile(rf"(?P<over>{_RULE}\n)?.*\w.*\n(?P<under>{_RULE})(?:\n|\Z)")
+_RULE = r"""[-=~^"'`#*+:._]{3,}+[ \t]*+"""
+_HEADING = re.compile(rf"(?P<over>{_RULE}\n)?[^\w\n]*+\w.*+\n(?P<under>{_RULE})(?:\n|\Z)")
 
 
 def read(file: File) -> Iterator[Block]:

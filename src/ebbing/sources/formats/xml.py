@@ -4,7 +4,13 @@ from collections.abc import Iterator
 
 from lxml import etree
 
-from ebbing.sources.formats.base import Block, File, UnreadableError
+from ebbing.sources.formats.base import Block, File, UnreadableError, raised
+from ebbing.text.secrets import conceal_fields
+
+# Elements of HTML, DocBook, JATS and TEI that may begin or end within a word.
+INLINE = """a abbr b bdi bdo big bold br cite code data del dfn em emphasis font hi i img ins italic
+    kbd label mark nobr q rp rt ruby s samp small span strike strong sub sup time tt u var
+    wbr""".split()  # noqa: SIM905
 
 
 def read(file: File) -> Iterator[Block]:
@@ -17,9 +23,9 @@ def read(file: File) -> Iterator[Block]:
         is_list = len(element) > 1 and len({child.tag for child in element}) == 1
         if is_whole and (_has_text(element) or not is_list):
             walker.skip_subtree()
-            text, is_loose = "; ".join(_fields(element)), not len(element)
+            text, is_loose = _text(_fields(element)), not len(element)
         else:
-            text, is_loose = "; ".join(_attributes(element)), True
+            text, is_loose = _text(_attributes(element)), True
         yield Block(text, number=element.sourceline or 0, is_loose=is_loose)
 
 
@@ -42,16 +48,37 @@ def _has_text(element: etree._Element) -> bool:
     return any((text or "").strip() for text in (element.text, *(each.tail for each in element)))
 
 
-def _attributes(element: etree._Element) -> Iterator[str]:
+def _text(fields: Iterator[tuple[str, str]]) -> str:
+    return "; ".join(f"{name}: {value}" for name, value in conceal_fields(list(fields)))
+
+
+def _name(tag: object) -> str:
+    return str(tag).rpartition("}")[2]
+
+
+def _attributes(element: etree._Element) -> Iterator[tuple[str, str]]:
     for name, value in element.attrib.items():
         if "XMLSchema-instance" not in str(name):
-            yield f"{str(name).rpartition('}')[2]}: {value}"
+            yield _name(name), str(value)
 
 
-def _fields(element: etree._Element) -> Iterator[str]:
+def _fields(element: etree._Element) -> Iterator[tuple[str, str]]:
     yield from _attributes(element)
     if _has_text(element):
-        name = str(element.tag).rpartition("}")[2]
-        yield f"{name}: {' '.join(''.join(element.itertext()).split())}"
+        yield _name(element.tag), " ".join(_mixed(element).split())
+        for child in element.iterdescendants():
+            if not (len(child) or child.text):  # it has nothing else to say
+                yield from _attributes(child)
     else:
         yield from (field for child in element for field in _fields(child))
+
+
+def _mixed(element: etree._Element) -> str:
+    """Text with elements in it."""
+    pieces = [element.text or ""]
+    for child in element:
+        name = _name(child.tag)
+        ((_, text),) = conceal_fields([(name, _mixed(child))])
+        gap = "" if name in INLINE and text else " "
+        pieces += [gap, raised(text) if name == "sup" else text, gap, child.tail or ""]
+    return "".join(pieces)
