@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime, time
+from datetime import date, datetime, time
 from itertools import compress
 
 from ebbing.core import clock
@@ -16,8 +16,8 @@ from ebbing.recall.association import Task
 from ebbing.store.postings import encode
 from ebbing.store.snapshot import Snapshot
 from ebbing.text.asking import Asking, has_no_subject, read_asking
-from ebbing.text.dates import days_meant, without_days
-from ebbing.text.foreign_dates import with_english_days
+from ebbing.text.dates import Days, days_meant, without_days
+from ebbing.text.foreign_dates import foreign_days, translated
 from ebbing.text.languages import language_of
 from ebbing.text.scrub import well_formed
 from ebbing.text.terms import (
@@ -69,18 +69,11 @@ def read_cue(
 ) -> Cue:
     """Read a cue of any length. Its days follow the zone of `now`."""
     text = shortened(text)
-    dated = with_english_days(text)
-    named = _speakers_named(text, snapshot, seen)
-    # People don't say their own names, so a name in the text points to the other speaker.
-    wording = _in_first_person(dated, named)
-    days = days_meant(dated, now.date())
-    if days and has_no_subject(without_days(wording, now.date())):
-        wording = ""
-    elif days:
-        wording = without_days(wording, now.date(), keep_named=True)
+    named, stored = _speakers_named(text, snapshot, seen), _stored_languages(snapshot)
+    days, wording = _days_and_subject(text, now.date(), named, stored)
     if language_of(wording) == "en":  # in others, a word unknown to both is seldom a slip
         wording = _respelled(wording, embedder, snapshot)
-    found = telling_terms(wording) + _other_forms(wording, snapshot)
+    found = telling_terms(wording) + _other_forms(wording, stored, snapshot)
     if len(found) > MOST_TERMS:
         found = found[: MOST_TERMS // 2] + found[-MOST_TERMS // 2 :]
     vector = None
@@ -107,10 +100,31 @@ def read_cue(
     )
 
 
-def _other_forms(text: str, snapshot: Snapshot) -> list[str]:
+def _days_and_subject(
+    text: str, today: date, named: dict[str, list[str]], stored: list[str]
+) -> tuple[list[Days], str]:
+    """Another language's words for days stay in the subject, as they may have been misread."""
+    phrases = foreign_days(text, stored)
+    dated = translated(text, phrases)
+    # People don't say their own names, so a name in the text points to the other speaker.
+    days, wording = days_meant(dated, today), _in_first_person(text, named)
+    if not days:
+        return days, wording
+    rest = without_days(_in_first_person(dated, named), today)
+    # A bare weekday may be one to come, which only the records that name it can tell of.
+    may_be_ahead = any(each.english.startswith("on ") for each in phrases)
+    if not may_be_ahead and has_no_subject(rest, {each.language for each in phrases}):
+        return days, ""
+    return days, without_days(wording, today, keep_named=True)
+
+
+def _stored_languages(snapshot: Snapshot) -> list[str]:
+    return list(compress(STEMMED, snapshot.parts.postings.counts(_MARKS)))
+
+
+def _other_forms(text: str, stored: list[str], snapshot: Snapshot) -> list[str]:
     """A cue is often too short to tell its language, so it is stemmed in each that is stored."""
     postings = snapshot.parts.postings
-    stored = [code for code, count in zip(STEMMED, postings.counts(_MARKS), strict=True) if count]
     found = [
         term for term in dict.fromkeys(foreign_stems(text, stored)) if term not in map(mark, stored)
     ]

@@ -1,9 +1,12 @@
-"""What the form of a cue says about the answer that it wants. It knows English alone."""
+"""What the form of a cue says about the answer that it wants. It knows English best."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
+from ebbing.text.languages import FUNCTION_WORDS, LIGHT_WORDS, TABLES
 from ebbing.text.terms import is_function_word, words
 
 _WHEN = re.compile(r"^\W*when\b|\bhow long\b|\b(?:what|which) (?:year|month|day|date|time)\b")
@@ -87,6 +90,18 @@ def read_asking(cue: str) -> Asking:
     )
 
 
-def has_no_subject(cue: str) -> bool:
+def has_no_subject(cue: str, languages: Collection[str] = ()) -> bool:
     """Tell whether a cue only asks what was said or done, as in "what did we talk about"."""
-    return all(is_function_word(word) or _TALK.fullmatch(word) for word in words(cue))
+    return all(
+        is_function_word(word)
+        or _TALK.fullmatch(word)
+        or any(_idle(code).fullmatch(word.lower()) for code in languages)
+        for word in words(cue)
+    )
+
+
+@cache
+def _idle(code: str) -> re.Pattern[str]:
+    """A word that names no subject or, where no spaces part them, a run of such words."""
+    idle = sorted(FUNCTION_WORDS[code] | LIGHT_WORDS[code], key=len, reverse=True)
+    return re.compile(f"(?:{'|'.join(idle)}){'++' * TABLES[code].get('is_unspaced', False)}")
