@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from support import BAKING, CYCLING, eventually
 
-from ebbing import EbbingError, Memory, Turn
+from ebbing import EbbingError, InputError, Memory, Turn
 from ebbing.core.home import Home
 from ebbing.core.settings import Settings
 from ebbing.encoders import files, local
@@ -19,6 +19,10 @@ from ebbing.encoders.embedder import get_embedder
 
 PORT = "Staging listens on port 8100"
 KNOWN = {}
+
+
+def turning(seed):
+    return np.linalg.qr(np.random.default_rng(seed).normal(size=(448, 384)))[0].T
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -29,6 +33,9 @@ class Handler(BaseHTTPRequestHandler):
         if server.hold_at and server.hold_at in texts:
             server.released.wait()
             return
+        if server.refuses and any(map(server.refuses, texts)):
+            self.send_error(server.status)
+            return
         new = [text for text in texts if text not in KNOWN]
         KNOWN.update(zip(new, server.model.embed(new), strict=True))
         # Wider, turned, and with all texts much alike, as with some real models.
@@ -36,7 +43,8 @@ class Handler(BaseHTTPRequestHandler):
         reply = {
             "/embed": {"model": server.name, "dimensions": len(vectors[0]), "vectors": vectors},
             "/v1/embeddings": {
-                "data": [{"index": n, "embedding": v} for n, v in enumerate(vectors)][::-1]
+                "model": server.name,
+                "data": [{"index": n, "embedding": v} for n, v in enumerate(vectors)][::-1],
             },
         }.get(self.path)
         self.send_response(200 if reply else 404)
@@ -51,7 +59,7 @@ class Handler(BaseHTTPRequestHandler):
 def server(tmp_path):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as own:
         own.model = get_embedder(Home(tmp_path), Settings(), download=False)
-        own.turning = np.linalg.qr(np.random.default_rng(0).normal(size=(448, 384)))[0].T
+        own.turning, own.refuses, own.status = turning(0), None, 413
         own.name, own.asked, own.hold_at, own.released = "wide", [], None, threading.Event()
         own.url = f"http://127.0.0.1:{own.server_port}"
         threading.Thread(target=own.serve_forever, daemon=True).start()
@@ -120,11 +128,109 @@ def test_a_killed_move_goes_on_and_recall_works_throughout(filled, server, ebbin
 
     assert ebbing.json("reembed")["width"] == 448
 
-    assert sum(len(texts) for _, texts in server.asked) == 614 - 256
+    assert sum(len(texts) - 1 for _, texts in server.asked) == 614 - 256  # each has a probe
     assert filled.recall("my pet's name").hits[0].id == late.id
     assert_it_recalls_and_keeps_silent(filled)
     assert filled.models.reembed("default").width == 384
     assert_it_recalls_and_keeps_silent(filled)
+
+
+@pytest.mark.parametrize(
+    ("path", "name", "seed", "again"),
+    [("/v1", "b", 0, True), ("/v1", "wide", 1, False), ("/embed", "b", 1, False)],
+)
+def test_a_server_that_changes_its_model_is_noticed_and_followed(
+    filled, server, ebbing, path, name, seed, again
+):
+    arguments = (server.url + path, "--served-as", "wide")
+    ebbing("reembed", *arguments)
+    assert_it_recalls_and_keeps_silent(filled)
+    server.name, server.turning = name, turning(seed)
+
+    assert "another model" in ebbing("status")
+    late = filled.remember("The cat is called Miso")
+    assert filled.stats().awaiting_vectors == 1
+
+    ebbing("reembed", *arguments * again)
+
+    assert ebbing.json("status")["problems"] == []
+    assert filled.recall("my pet's name").hits[0].id == late.id
+    assert_it_recalls_and_keeps_silent(filled)
+
+
+def test_a_move_starts_afresh_if_the_model_changed_halfway(filled, server):
+    filled.capture([Turn(f"Build {number} passed") for number in range(300)])
+    server.refuses, server.status = "Build 290 passed".__eq__, 503
+    with pytest.raises(EbbingError, match="503"):
+        filled.models.reembed(f"{server.url}/v1")
+    assert filled.models.status().parts_left == 313 - 256
+    server.refuses, server.turning = None, turning(1)
+    assert filled.models.reembed().moving_to is None
+    assert_it_recalls_and_keeps_silent(filled)
+
+
+def test_a_passage_that_the_server_refuses_holds_nothing_up(filled, server, ebbing):
+    early = filled.remember("Zorblax is the name of the old router")
+    long = filled.remember(
+        "My daughter has piano lessons on Saturdays " + "at the music school " * 25
+    )
+    server.refuses = lambda text: "Zorblax" in text or len(text) > 400
+
+    assert filled.models.reembed(server.url).refused == (early.id,)
+    server.status = 422
+    late = filled.remember("Zorblax has four ports")
+
+    slept = filled.sleep()
+    assert (slept.skipped, slept.failed, filled.stats().awaiting_vectors) == ((), (), 0)
+    assert filled.recall("which instrument does my child play?").hits[0].id == long.id
+    assert {hit.id for hit in filled.recall("Zorblax").hits} == {early.id, late.id}
+    assert_it_recalls_and_keeps_silent(filled)
+    assert late.id in ebbing("status")
+    filled.correct(early.id, "The old router has a silly name")
+    assert filled.models.status().refused == (late.id,)
+
+
+def test_while_the_server_refuses_everything_check_goes_by_words_and_sleep_counts_nothing(
+    filled, server
+):
+    filled.models.reembed(server.url)
+    server.refuses, server.status = bool, 400
+    filled.remember("The cat is called Miso")
+
+    checked, slept = filled.check("Staging listens on port 8100."), filled.sleep()
+
+    assert (checked.verdict, checked.degraded) == ("supported", "model_unavailable")
+    assert (slept.embedded, "embed" in slept.skipped) == (0, True)
+    server.refuses = None
+    assert (filled.sleep().embedded, filled.models.status().refused) == (1, ())
+
+
+def test_adding_a_language_asks_before_it_replaces_a_chosen_model(filled, server, ebbing):
+    own = filled.models.reembed(server.url).model
+    assert "Nothing was changed" in ebbing.error("lang", "add", "de")
+    with pytest.raises(InputError, match="keep_model"):
+        filled.models.add_languages("de")
+    kept = ebbing.json("lang", "add", "de", "--keep-model")
+    assert (kept["model"], kept["languages"], kept["english_only"]) == (own, ["de"], False)
+    assert filled.models.remove_languages("de").model == own
+
+
+@pytest.mark.parametrize("broken", ["tokenizer.json", "model.onnx"])
+def test_a_broken_file_in_the_users_own_folder_is_named(ebbing, tmp_path, broken):
+    usual, folder = files.model_folder(files.EMBEDDING_MODEL, Settings()), tmp_path / "mine"
+    folder.mkdir()
+    shutil.copy(usual / "tokenizer.json", folder)
+    shutil.copy(usual / files.EMBEDDING_MODEL.graph, folder / "model.onnx")
+    (folder / broken).write_text("{")
+    message = ebbing.error("reembed", folder)
+    assert f"{folder / broken} does not load" in message
+    assert "Delete" not in message
+
+
+@pytest.mark.parametrize("url", ["http://[::1", "http://", "http://127.0.0.1:port"])
+def test_a_malformed_url_is_refused_in_plain_words(memory, url):
+    with pytest.raises(EbbingError, match="not a usable URL"):
+        memory.models.reembed(url)
 
 
 def test_mpnet_by_name(filled):

@@ -6,6 +6,7 @@ import pytest
 from support import texts
 
 from ebbing import InputError
+from ebbing.text.chunks import parts
 from ebbing.text.dates import days_meant
 from ebbing.text.foreign_dates import with_english_days
 from ebbing.text.languages import LANGUAGES, language_of
@@ -40,10 +41,60 @@ def test_every_language_is_told_apart_split_into_sentences_and_found_by_its_word
 
 
 @pytest.mark.parametrize(
-    "text", ["git push", "Die if a test fails", "E1042 in Los Angeles", "Use a `de` or `la` flag"]
+    "text",
+    [
+        *("git push", "Die if a test fails", "E1042 in Los Angeles", "Use a `de` or `la` flag"),
+        *("Rent went up to €1100 per month.", "Team uses AI tools 👍", "José lives in LA."),
+        *("Switched OS — Ubuntu now.", "License: MIT — approved.", "Dan prefers Ada."),
+        *("Rate limit: 100 per user, 1000 per org.", "Ada likes crème brûlée."),
+        *("Boss is Иван Петров.", "Иван Петров is boss.", "Boss is 田中太郎.", "Men die in a war."),
+    ],
 )
 def test_terse_english_is_english(text):
     assert language_of(text) == "en"
+
+
+@pytest.mark.parametrize(
+    ("code", "text"),
+    [
+        ("de", "Was war am 3. März?"),
+        ("de", "Wer sang die Nationalhymne?"),
+        ("es", "Reunión el miércoles"),
+        ("ru", "Запусти docker compose"),
+        ("ru", "Иван Петров"),
+        ("ja", "file is not found というエラーが出ます"),
+    ],
+)
+def test_a_few_words_can_tell_another_language(code, text):
+    assert language_of(text) == code
+
+
+def test_a_change_is_noticed_in_english_with_a_foreign_sign(memory):
+    old = memory.remember("Rent is €950 per month.", at=datetime(2021, 1, 5))
+    new = memory.remember("Rent went up to €1100 per month.", at=datetime(2021, 6, 5))
+    memory.sleep()
+    assert memory.get(old.id).replaced_by == new.id
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Wir treffen uns nach der langen Sommerpause dann endlich wieder am 3. März in Köln.",
+        "Für die lange Reise in den Norden brauchen wir noch einiges, z. B. Schuhe und Jacken.",
+        "Schůzka s naším novým dodavatelem kancelářských potřeb bude až 5. května v Brně.",
+        "Наш новый офис со следующего понедельника находится по адресу ул. Ленина, дом пять.",
+        "La reunión de mañana por la tarde en la oficina central es con la Sra. García y su hijo.",
+    ],
+)
+def test_an_abbreviation_or_an_ordinal_cuts_no_passage(sentence):
+    text = f"{sentence} {sentence}"
+    assert [text[a:b].strip() for a, b in parts(text)] == [sentence, sentence]
+
+
+def test_a_closing_bracket_stays_with_its_sentence():
+    text = "「你好。」他走了。「はい。」と言った。"
+    found = [text[a:b] for a, b in sentences(text)]
+    assert found == ["「你好。」", "他走了。", "「はい。」と言った。"]
 
 
 @pytest.mark.parametrize(
@@ -69,6 +120,25 @@ def test_terse_english_is_english(text):
             "am 12. Dezember 2030|12 de diciembre de 2030|12 décembre 2030|12 dicembre 2030"
             "|12 de dezembro de 2030|12 декабря 2030|2030年12月12日|2030년 12월 12일",
         ),
+        ("12 days ago", "十二天前|十二日前|12일 전에"),
+        ("30 days ago", "三十天前|三十日前"),
+        ("23 days ago", "二十三日前|二十三天前的会议"),
+        ("a week ago", "일주일 전에|неделю назад|一周前"),
+        ("2 years ago", "一昨年|前年|재작년"),
+        ("3 March", "3月3日前に|三月三号|Was war am 3. März?"),
+        ("day before yesterday", "项目前天上线了|前天天气怎么样|vorgestern|avant-hier"),
+        ("last week", "上周天气怎么样|上周一直在下雨|지난주에"),
+        ("on Monday", "¿Qué tengo el lunes?|Termin am Montag|что в понедельник будет"),
+        (
+            "no day: a part of a number",
+            "열한 달 전|열 한 달 전|двадцать два дня назад|двадцать один день назад"
+            "|vinte e dois dias atrás|несколько лет назад|几十天前|两三天前|数十年前|1.5年前",
+        ),
+        (
+            "no day: a part of a word",
+            "目前天气怎么样|以前天天跑步|日本年度报告|网上月费|马上周五了|早上天气|優先日程"
+            "|오늘날|지난 주문|3일 전화|Passwort hier|Was steht hier?",
+        ),
     ],
 )
 def test_date_words_mean_what_the_english_ones_do(english, cues):
@@ -82,6 +152,43 @@ def test_a_date_word_decides_a_recall(memory):
         memory.remember(f"Wir haben Version {day} ausgeliefert", at=datetime(2031, 6, day, 12))
     found = memory.recall("Was haben wir gestern ausgeliefert?", now=datetime(2031, 6, 18, 9))
     assert "17" in found.hits[0].text
+
+
+@pytest.mark.parametrize(
+    "cue",
+    [
+        "Was habe ich gestern gemacht?",
+        "¿Qué hice ayer?",
+        "Qu'est-ce que j'ai fait hier ?",
+        "我昨天做了什么",
+        "昨日何をしましたか",
+        "어제 뭐 했지?",
+        "Что мы делали вчера?",
+    ],
+)
+def test_a_question_that_only_names_a_day_gets_that_days_records(memory, cue):
+    memory.remember(cue, at=datetime(2031, 6, 3, 12))
+    memory.remember("Die Katze war beim Tierarzt und ist gesund", at=datetime(2031, 6, 17, 12))
+    memory.remember("El gato está en la cocina", at=datetime(2031, 6, 10, 12))
+    found = memory.recall(cue, now=datetime(2031, 6, 18, 9))
+    assert found.hits[0].text == "Die Katze war beim Tierarzt und ist gesund"
+    assert not any(hit.why.get("meaning") or hit.why.get("words") for hit in found.hits)
+
+
+def test_a_weekday_to_come_finds_the_note_that_names_it(no_model, memory):
+    memory.remember("El lunes es la cita con el dentista", at=datetime(2031, 6, 17, 12))
+    memory.remember("El gato está en la cocina", at=datetime(2031, 6, 16, 12))
+    found = memory.recall("¿Qué tengo el lunes?", now=datetime(2031, 6, 18, 9))
+    assert any(hit.why.get("words") and "dentista" in hit.text for hit in found.hits)
+    assert with_english_days("Termin am Montag").split() == ["Termin", "on", "monday"]
+
+
+def test_a_short_cue_is_read_in_the_stores_languages_and_keeps_its_words(no_model, memory):
+    memory.remember("Der Zettel liegt hier auf dem Tisch", at=datetime(2031, 6, 3, 12))
+    memory.remember("Die Katze ist auf dem Dach", at=datetime(2031, 6, 17, 12))
+    now = datetime(2031, 6, 18, 9)
+    assert texts(memory.recall("hier", now=now).hits) == ["Der Zettel liegt hier auf dem Tisch"]
+    assert memory.recall("gestern", now=now).hits[0].text == "Die Katze ist auf dem Dach"
 
 
 def test_status_suggests_a_language_and_adding_it_finds_meaning_across_languages(ebbing, memory):
@@ -106,3 +213,10 @@ def test_status_suggests_a_language_and_adding_it_finds_meaning_across_languages
     assert ebbing.json("lang", "remove", "ja")["model"].endswith("all-MiniLM-L6-v2")
     with pytest.raises(InputError, match="Choose from"):
         memory.models.add_languages("xx")
+
+
+def test_languages_on_an_english_model_are_warned_of(ebbing):
+    assert "reads English only" in ebbing("lang", "add", "de", "--keep-model")
+    assert "ebbing lang add de" in ebbing("lang", "status")
+    assert "reads English only" in ebbing("status")
+    assert "English only" not in ebbing("lang", "remove", "de")

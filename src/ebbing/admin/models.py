@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ebbing.core.errors import ModelError
-from ebbing.core.generation import Generation
+from ebbing.core.generation import Embedding, Generation
 from ebbing.core.home import Home
 from ebbing.core.settings import Settings
 from ebbing.encoders import files, local, media, remote
+from ebbing.text.ages import counted
 
+_MOST_IDS = 5
 _FIXED = {
     "default": (files.EMBEDDING_MODEL, "recall"),
     "entailment": (files.ENTAILMENT_MODEL, "changes and causes"),
@@ -43,6 +45,29 @@ def listing(settings: Settings) -> list[Listed]:
             local.is_on_disk(other, settings),
         ),
     ]
+
+
+def warnings(found: Embedding) -> list[str]:
+    """Return what the user should know of a store's model, each with its cure."""
+    said = []
+    if found.moving_to:
+        left = counted(found.parts_left, "passage")
+        said.append(
+            f"The move to {found.moving_to} has {left} to go. `ebbing reembed` finishes it."
+        )
+    elif found.languages and found.english_only:
+        codes = " ".join(found.languages)
+        said.append(
+            f"{found.model} reads English only, so other languages are found mostly by their "
+            f"words. Run `ebbing lang add {codes}`, or `ebbing lang remove {codes}`."
+        )
+    if found.refused:
+        ids = ", ".join(found.refused[:_MOST_IDS]) + ", …" * (len(found.refused) > _MOST_IDS)
+        said.append(
+            f"The embedder refused a passage of {counted(len(found.refused), 'record')} ({ids}), "
+            "which only its words will find. Reword it with `ebbing correct`."
+        )
+    return said
 
 
 def fetch(names: Sequence[str], in_use: Generation, home: Home, settings: Settings) -> None:

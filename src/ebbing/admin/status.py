@@ -2,7 +2,7 @@
 
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,7 +12,7 @@ from ebbing.ambient import spool
 from ebbing.client import Client
 from ebbing.core import problems, settings
 from ebbing.core.address import is_listening
-from ebbing.core.errors import EbbingError
+from ebbing.core.errors import EbbingError, ModelError
 from ebbing.core.home import Home
 from ebbing.core.records import Pause
 from ebbing.core.version import VERSION
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from ebbing.engine.context import Context
 
 _SAMPLED, _FEWEST_FOREIGN = 200, 3  # records
+_PATIENCE = 2.0  # seconds for an embedder at a URL; one that is merely slow is no problem
 
 
 @dataclass(slots=True)
@@ -111,6 +112,7 @@ def _read_store(client: Client, status: Status) -> None:
 
 
 def _read_model(memory: "Verbs", context: "Context", status: Status) -> None:
+    from ebbing.admin.models import warnings
     from ebbing.encoders import local, remote
     from ebbing.store.records import latest_texts
     from ebbing.text.languages import language_of
@@ -118,12 +120,15 @@ def _read_model(memory: "Verbs", context: "Context", status: Status) -> None:
     own, moving = context.engine.generation(), memory.models.status()
     status.model = own.model
     status.model_ready = remote.is_url(own.model) or local.is_on_disk(own, context.settings)
-    if moving.moving_to:
-        left = counted(moving.parts_left, "passage")
-        status.hints.append(
-            f"The move to {moving.moving_to} has {left} to go. `ebbing reembed` finishes it."
-        )
-    elif own.model == files.EMBEDDING_MODEL.name:
+    status.hints += warnings(moving)
+    if remote.is_url(own.model):
+        hurried = replace(context.settings, embedder_timeout=_PATIENCE)
+        with suppress(ModelError):  # whoever needs it reports that it is down
+            try:
+                remote.Remote(own, context.engine.home, hurried).verify()
+            except remote.ChangedError as error:
+                status.problems.append(str(error))
+    elif moving.english_only and not (moving.moving_to or moving.languages):
         with context.read() as (connection, _):
             said = Counter(
                 map(language_of, latest_texts(connection, context.caller.user, _SAMPLED))

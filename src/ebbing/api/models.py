@@ -22,7 +22,8 @@ class Models(Operations):
         """Move the store to another model. Recall keeps working, and a rerun goes on after a kill.
 
         Args:
-            model: A name on Hugging Face, a folder, a URL or "default". None finishes a move.
+            model: A name on Hugging Face, a folder, a URL or "default". None finishes a move,
+                or follows the store's server to the model that it runs now.
             served_as: The model's name at a URL.
         """
         name = os.fspath(model) if isinstance(model, os.PathLike) else model
@@ -30,16 +31,19 @@ class Models(Operations):
         reembedding.reembed(self._context(), name, served_as, lambda *_: None)
         return self.status()
 
-    def add_languages(self, *codes: str) -> Embedding:
-        """Move the store to the multilingual model, for languages such as "de"."""
-        reembedding.set_languages(
-            self._context(), check.labels(codes, "codes"), (), lambda *_: None
+    def add_languages(self, *codes: str, keep_model: bool | None = None) -> Embedding:
+        """Move the store to the multilingual model, for languages such as "de".
+
+        Args:
+            codes: Codes or English names.
+            keep_model: Stay on the model in use. It must be given if you chose that model.
+        """
+        reembedding.add_languages(
+            self._context(), check.labels(codes, "codes"), lambda *_: None, keep_model=keep_model
         )
         return self.status()
 
     def remove_languages(self, *codes: str) -> Embedding:
         """Take languages away. Without any, the store goes back to the default model."""
-        reembedding.set_languages(
-            self._context(), (), check.labels(codes, "codes"), lambda *_: None
-        )
+        reembedding.remove_languages(self._context(), check.labels(codes, "codes"), lambda *_: None)
         return self.status()

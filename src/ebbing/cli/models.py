@@ -13,7 +13,6 @@ from ebbing.cli.terminal import progress_bar, say, short_path, table
 from ebbing.core import settings
 from ebbing.core.generation import Embedding
 from ebbing.encoders import files
-from ebbing.text.ages import counted
 
 if TYPE_CHECKING:
     from ebbing.engine.context import Context
@@ -39,18 +38,33 @@ def reembed(
     _move(shell, lambda context, show: reembedding.reembed(context, model, served_as, show))
 
 
-def add(shell: Shell, codes: Codes) -> None:
+def add(
+    shell: Shell,
+    codes: Codes,
+    keep_model: Annotated[
+        bool, typer.Option("--keep-model", help="Stay on the model in use, which reads them.")
+    ] = False,
+) -> None:
     """Add languages, which moves the store to the multilingual model (a 480 MB download)."""
     from ebbing.intake import reembedding
 
-    _move(shell, lambda context, show: reembedding.set_languages(context, codes, (), show))
+    if reembedding.foreign_codes(codes) and not keep_model:
+        own = reembedding.own_model(_context(shell))
+        if own:
+            shell.confirm(f"Replace {own} with the multilingual model? (--keep-model keeps it.)")
+    _move(
+        shell,
+        lambda context, show: reembedding.add_languages(
+            context, codes, show, keep_model=keep_model
+        ),
+    )
 
 
 def remove(shell: Shell, codes: Codes) -> None:
     """Take languages away. Without any, the store goes back to the default model."""
     from ebbing.intake import reembedding
 
-    _move(shell, lambda context, show: reembedding.set_languages(context, (), codes, show))
+    _move(shell, lambda context, show: reembedding.remove_languages(context, codes, show))
 
 
 def status(shell: Shell) -> None:
@@ -58,28 +72,27 @@ def status(shell: Shell) -> None:
     _move(shell, lambda *_: None)
 
 
+def _context(shell: Shell) -> "Context":
+    return shell.client.engine(downloads=True).context(shell.client.caller)
+
+
 def _move(shell: Shell, act: Callable[["Context", "Progress"], None]) -> None:
     from ebbing.intake.reembedding import embedding
 
-    context = shell.client.engine(downloads=True).context(shell.client.caller)
+    context = _context(shell)
     with progress_bar() as show:
         act(context, show)
     shell.answer(embedding(context), _embedding)
 
 
 def _embedding(found: Embedding) -> None:
+    from ebbing.admin.models import warnings
     from ebbing.text.languages import LANGUAGES
 
     names = ", ".join(f"{LANGUAGES[code]} ({code})" for code in ("en", *found.languages))
     table([("Languages", names), ("Model", f"{found.model}, {found.width} wide")])
-    if found.moving_to:
-        left = counted(found.parts_left, "passage")
-        say(
-            (
-                f"The move to {found.moving_to} has {left} to go. `ebbing reembed` finishes it.",
-                "yellow",
-            )
-        )
+    for warning in warnings(found):
+        say((warning, "yellow"))
 
 
 def list_(shell: Shell) -> None:

@@ -13,7 +13,8 @@ class Generation:
     cue_prefix: str
     text_prefix: str
     width: int
-    alignment: bytes | None = field(default=None, repr=False)  # see encoders/alignment.py
+    # See encoders/alignment.py. For a server, it also holds the fingerprint of its model.
+    alignment: bytes | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -25,3 +26,5 @@ class Embedding:
     languages: tuple[str, ...] = ()
     moving_to: str | None = None
     parts_left: int = 0
+    english_only: bool = False  # the model is known to read no other language
+    refused: tuple[str, ...] = ()  # ids of records with a passage that its server would not embed

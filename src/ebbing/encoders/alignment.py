@@ -9,11 +9,12 @@ rotates them onto that model's axes. A rotation changes no cosine, so the model'
 import io
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ebbing.core.arrays import Floats
+from ebbing.core.errors import ModelError
 from ebbing.core.generation import Generation
 
 ANCHORS = Path(__file__).parent / "anchors.npz"  # `bench/fit_anchors.py` makes it
@@ -21,11 +22,34 @@ AXES = 384  # the default model's, which come first; a wider model's others foll
 _WIDEST, _CUES = 1_024, 400
 _EVENING = np.linspace(0, 0.5, 11)  # powers of the variance to divide by; 0.5 is whitening
 _FLOOR = 0.3  # of the mean variance, so that what the anchors never vary in is not blown up
+_SAME_MODEL = 0.98  # a cosine; a quantized model's vectors vary a little with their batch
 
 
 def on_fitted_axes(vectors: Floats) -> Floats:
     """Return the part of some vectors that a probe reads."""
     return vectors[..., :AXES]
+
+
+class Fingerprint(NamedTuple):
+    """What a server calls its model, and its vectors of one sentence as a text and as a cue."""
+
+    name: str
+    vectors: Floats
+
+    @classmethod
+    def of(cls, generation: Generation) -> "Fingerprint | None":
+        """Return the one that was kept with a generation's alignment, if any."""
+        if not generation.alignment:
+            return None
+        with np.load(io.BytesIO(generation.alignment)) as arrays:
+            return cls(str(arrays["name"]), arrays["vectors"]) if "name" in arrays else None
+
+    def fits(self, name: str, vector: Floats, *, as_cues: bool) -> bool:
+        """Tell whether a reply with this name, and this vector of the sentence, is that model's."""
+        known = self.vectors[int(as_cues)]
+        if name != self.name or vector.shape != known.shape:
+            return False
+        return bool(np.prod(_unit(np.stack([known, vector])), axis=0).sum() > _SAME_MODEL)
 
 
 class Alignment(NamedTuple):
@@ -47,15 +71,20 @@ class Alignment(NamedTuple):
 
     @classmethod
     def fit(cls, encode: Callable[[Sequence[str], bool], Floats]) -> "Alignment":
-        """Fit it to a model, given as a function of texts and whether they are cues."""
+        """Fit it to a function of texts and whether they are cues, with zeros for any refused."""
         with np.load(ANCHORS) as anchors:
             texts, usual = (
                 anchors["texts"].tobytes().decode().split("\n"),
                 _unit(anchors["vectors"]),
             )
-        own, offset = _unit(encode(texts, False)), usual.mean(axis=0)
+        own, cues = _unit(encode(texts, False)), _unit(encode(texts[:_CUES], True))
+        taken = np.asarray(own.any(axis=1))
+        shifts = (cues - own[:_CUES])[taken[:_CUES] & cues.any(axis=1)]
+        if 2 * len(shifts) < _CUES:
+            raise ModelError("That model refuses most ordinary sentences. Check its server's log.")
+        own, usual = own[taken], usual[taken]
+        offset, shift = usual.mean(axis=0), shifts.mean(axis=0)
         centre, usual = own.mean(axis=0), _unit(usual - offset)
-        shift = (_unit(encode(texts[:_CUES], True)) - own[:_CUES]).mean(axis=0)
         own = own - centre
         variances, axes = np.linalg.eigh(own.T @ own)
         axes, variances = axes[:, -_WIDEST:], variances[-_WIDEST:]
@@ -69,10 +98,12 @@ class Alignment(NamedTuple):
         offset = np.pad(offset, (0, len(rotation) - AXES))
         return cls(np.stack([centre, centre + shift]), even @ rotation, offset)
 
-    def dump(self) -> bytes:
+    def dump(self, fingerprint: Fingerprint | None = None) -> bytes:
         """Return it as bytes."""
         written = io.BytesIO()
-        np.savez(written, centres=self.centres, matrix=self.matrix.astype("f2"), offset=self.offset)
+        arrays: dict[str, Any] = self._asdict() | {"matrix": self.matrix.astype("f2")}
+        arrays |= fingerprint._asdict() if fingerprint else {}
+        np.savez(written, **arrays)
         return written.getvalue()
 
     @classmethod

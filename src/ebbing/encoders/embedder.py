@@ -1,6 +1,7 @@
 """Turning text into vectors, with whichever model a store's generation names."""
 
 import threading
+import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Protocol
@@ -8,7 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from ebbing.core import problems
-from ebbing.core.arrays import Floats
+from ebbing.core.arrays import Floats, Mask
 from ebbing.core.errors import ModelError
 from ebbing.core.generation import Generation
 from ebbing.core.home import Home
@@ -29,7 +30,7 @@ class Encoder(Protocol):
         """False for a while after it has failed."""
 
     def encode(self, texts: Sequence[str], *, as_cues: bool) -> Floats:
-        """Return the model's own vectors. Shape: (texts, its width)."""
+        """Return the model's own vectors, or zeros where it refuses. Shape: (texts, its width)."""
 
     def knows(self, word: str) -> bool:
         """Tell whether the model reads a word in one piece, as it does common ones."""
@@ -44,12 +45,25 @@ class Embedder:
 
     def embed(self, texts: Sequence[str], *, as_cues: bool = False) -> Floats:
         """Return a unit vector for each text's start. Only one behind a URL raises ModelError."""
+        vectors, refused = self.embed_each(texts, as_cues=as_cues)
+        if as_cues and refused.any():
+            raise ModelError("The embedder refused a cue, so recall goes by words alone.")
+        return vectors
+
+    def embed_each(self, texts: Sequence[str], *, as_cues: bool = False) -> tuple[Floats, Mask]:
+        """Also say which texts the model refused. Those get a vector that is near to nothing."""
         if not texts:
-            return np.empty((0, self.generation.width), np.float32)
+            return np.empty((0, self.generation.width), np.float32), np.empty(0, np.bool_)
         vectors = self.encoder.encode(texts, as_cues=as_cues)
+        refused = np.asarray(~vectors.any(axis=1))
         if self._alignment:
-            return self._alignment.apply(vectors, as_cues=as_cues)
-        return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), np.float32)
+            vectors = self._alignment.apply(vectors, as_cues=as_cues)
+        for number in np.flatnonzero(refused).tolist():
+            seed = zlib.crc32(texts[number].encode(errors="replace"))
+            vectors[number] = np.random.default_rng(seed).normal(size=vectors.shape[1])
+        if refused.any() or not self._alignment:
+            vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+        return np.asarray(vectors, np.float32), refused
 
 
 def new_generation(name: str, served_as: str | None, home: Home, settings: Settings) -> Generation:
@@ -68,8 +82,19 @@ def aligned(generation: Generation, home: Home, settings: Settings) -> Generatio
         return generation
     encoder = _encoder(generation, home, settings, download=True)
     assert encoder is not None
+    fingerprint = encoder.fingerprint() if isinstance(encoder, remote.Remote) else None
     alignment = Alignment.fit(lambda texts, as_cues: encoder.encode(texts, as_cues=as_cues))
-    return replace(generation, width=alignment.width, alignment=alignment.dump())
+    return replace(generation, width=alignment.width, alignment=alignment.dump(fingerprint))
+
+
+def is_outdated(generation: Generation, home: Home, settings: Settings) -> bool:
+    """Tell whether a generation's server runs another model now. Raises ModelError if it's down."""
+    try:
+        if remote.is_url(generation.model):
+            remote.Remote(generation, home, settings).verify()
+    except remote.ChangedError:
+        return True
+    return False
 
 
 def _encoder(own: Generation, home: Home, settings: Settings, *, download: bool) -> Encoder | None:
@@ -109,7 +134,8 @@ def _load(generation: Generation, home: Home, settings: Settings) -> Embedder | 
     encoder = _encoder(generation, home, settings, download=False)
     if encoder is None:
         return None
-    problems.clear(home, _USUAL.role)
+    if not remote.is_url(generation.model):  # a server shows that it works by answering
+        problems.clear(home, _USUAL.role)
     release_free_memory()
     return Embedder(generation, encoder)
 

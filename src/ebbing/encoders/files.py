@@ -97,6 +97,7 @@ PINNED = {
     "sentence-transformers/all-mpnet-base-v2": "e8c3b32edf5434bc2275fc9bab85f82640a19130",
     "intfloat/e5-small-v2": "ffb93f3bd4047442299a41ebb6fa998a38507c52",
 }
+ENGLISH_ONLY = {EMBEDDING_MODEL.name, *PINNED} - {MULTILINGUAL}
 
 
 class NotOnDiskError(ModelError):

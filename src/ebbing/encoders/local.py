@@ -35,15 +35,21 @@ class Local:
 
     def __init__(self, generation: Generation, tokenizer: Path, graph: Path) -> None:
         self._generation = generation
+        at_fault = tokenizer
         try:
             self._tokenizer = tokenizers.Tokenizer.from_file(str(tokenizer)).compile()
+            at_fault = _weights(tokenizer.parent) or graph
             self._session = runtime.open_session(graph)
+            self._inputs = [each.name for each in self._session.get_inputs()]
+            if _is_users_own(generation):  # its graph may want other inputs, or give no states
+                (_, _) = self.encode(["Hello"], as_cues=False).shape
         except Exception as error:  # both libraries raise bare Exceptions from native code
+            if _is_users_own(generation):
+                raise _unusable(at_fault) from error
             raise ModelError(
                 f"The model in {tokenizer.parent} does not load, so recall goes by words alone. "
                 "Delete that folder and run `ebbing models fetch`."
             ) from error
-        self._inputs = [each.name for each in self._session.get_inputs()]
 
     def encode(self, texts: Sequence[str], *, as_cues: bool) -> Floats:
         """Return a vector for each text's first 256 tokens."""
@@ -79,6 +85,17 @@ class Local:
             truncation=tokenizers.Truncation(_MOST_TOKENS),
         )
         return list(encoding.ids)
+
+
+def _is_users_own(generation: Generation) -> bool:
+    return os.path.isabs(generation.model)
+
+
+def _unusable(path: Path) -> ModelError:
+    return ModelError(
+        f"{path} does not load as part of an embedding model. Replace that file with a sound "
+        "copy, or name another model with `ebbing reembed`."
+    )
 
 
 def _input(name: str, ids: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
@@ -158,7 +175,7 @@ def is_on_disk(generation: Generation, settings: Settings) -> bool:
 
 
 def _folder(generation: Generation, settings: Settings) -> Path:
-    if os.path.isabs(generation.model):
+    if _is_users_own(generation):
         return Path(generation.model)
     return files.model_folder(_published(generation), settings)
 
@@ -166,7 +183,7 @@ def _folder(generation: Generation, settings: Settings) -> Path:
 def fetch(generation: Generation, home: Home, settings: Settings, *, insist: bool = False) -> Path:
     """Return a generation's folder, after any download. The weights come last."""
     folder = _folder(generation, settings)
-    if os.path.isabs(generation.model) or is_on_disk(generation, settings):
+    if _is_users_own(generation) or is_on_disk(generation, settings):
         return folder
     get = partial(files.fetch, home=home, settings=settings, insist=insist)
     get(_published(generation, "config.json", "tokenizer.json"))
@@ -182,7 +199,7 @@ def fetch(generation: Generation, home: Home, settings: Settings, *, insist: boo
 def load(generation: Generation, home: Home, settings: Settings, *, download: bool) -> Local | None:
     """Return a generation's model, or None if it is not on disk yet."""
     folder = fetch(generation, home, settings) if download else _folder(generation, settings)
-    is_own_folder = os.path.isabs(generation.model)
+    is_own_folder = _is_users_own(generation)
     if is_own_folder and not (_weights(folder) and _digest(folder) == generation.revision):
         raise ModelError(
             f"The model in {folder} is gone or has changed, so recall goes by words alone. "
@@ -194,5 +211,11 @@ def load(generation: Generation, home: Home, settings: Settings, *, download: bo
     graph = folder / _USUAL.graph if generation.model == _USUAL.name else graph
     if graph.name == _WEIGHTS:
         build = partial(bert.graph, graph, _json(folder / "config.json"))
-        graph = files.built(f"embedder-{generation.revision[:16]}.onnx", build, folder, settings)
+        name = f"embedder-{generation.revision[:16]}.onnx"
+        try:
+            graph = files.built(name, build, folder, settings)
+        except ModelError as error:
+            if is_own_folder and not isinstance(error.__cause__, OSError):
+                raise _unusable(graph) from error
+            raise
     return Local(generation, folder / "tokenizer.json", graph)

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import compress
 
+from ebbing.core import problems
 from ebbing.core.errors import InputError, ModelError
 from ebbing.core.generation import Embedding, Generation
 from ebbing.core.system import file_lock
 from ebbing.encoders import embedder as embedders
-from ebbing.encoders import files
+from ebbing.encoders import files, remote
 from ebbing.encoders.alignment import own_width
 from ebbing.encoders.embedder import DEFAULT
 from ebbing.engine.context import Context
@@ -24,6 +26,7 @@ def embedding(context: Context) -> Embedding:
     with context.engine.database.read() as connection:
         coming = generations.find(connection, in_use=False)
         left = generations.parts_left(connection, coming.row) if coming else 0
+        refused = generations.refused(connection, context.caller.user)
     own = context.engine.generation()
     return Embedding(
         model=own.model,
@@ -31,15 +34,21 @@ def embedding(context: Context) -> Embedding:
         languages=tuple(cursors.load(context.engine.database, "languages")),
         moving_to=coming.generation.model if coming else None,
         parts_left=left,
+        english_only=own.model in files.ENGLISH_ONLY,
+        refused=tuple(refused),
     )
 
 
 def reembed(context: Context, model: str | None, served_as: str | None, progress: Progress) -> None:
-    """Move to a model or, given None, finish a move that was cut off."""
+    """Move to a model or, given None, finish a move or follow a server to its new model."""
     engine = context.engine
     with file_lock(engine.home.run / "reembed.lock"):
         with engine.database.read() as connection:
             coming = generations.find(connection, in_use=False)
+        latest = coming.generation if coming else engine.generation()
+        if model is None and embedders.is_outdated(latest, engine.home, context.settings):
+            model = latest.model
+            served_as = served_as or (None if remote.names_its_model(model) else latest.revision)
         if model is not None:
             progress("Preparing the model", 0, 1)
             wanted = embedders.new_generation(model, served_as, engine.home, context.settings)
@@ -50,13 +59,15 @@ def reembed(context: Context, model: str | None, served_as: str | None, progress
         # A sleep compares vectors of its own with the store's, so none may be under way.
         with file_lock(engine.home.run / "sleep.lock"), context.change("embed") as change:
             generations.switch(change.connection, coming.row)
+    problems.clear(engine.home, files.EMBEDDING_MODEL.role)  # any was the old model's
     engine.database.empty_log(patient=False)
 
 
 def _begin(context: Context, wanted: Generation, coming: Stored | None) -> Stored | None:
     def is_wanted(known: Generation) -> bool:
         width = own_width(known) if wanted.width else 0  # a server may have changed
-        return replace(known, width=width, alignment=None) == wanted
+        is_alike = replace(known, width=width, alignment=None) == wanted
+        return is_alike and not embedders.is_outdated(known, context.engine.home, context.settings)
 
     if coming and is_wanted(coming.generation):
         return coming
@@ -84,29 +95,50 @@ def _fill(context: Context, coming: Stored, progress: Progress) -> None:
             )
         if not parts:
             return
-        made = vectors.quantize(embedder.embed([text for _, text in parts]))
+        made, refused = embedder.embed_each([text for _, text in parts])
+        own, blobs = [part for part, _ in parts], map(bytes, vectors.quantize(made))
         with context.change("embed") as change:
-            vectors.add(
-                change.connection,
-                row,
-                zip((part for part, _ in parts), map(bytes, made), strict=True),
-            )
+            vectors.add(change.connection, row, zip(own, blobs, strict=True))
+            generations.note_refused(change.connection, row, compress(own, refused))
         done, last = done + len(parts), parts[-1][0]
         progress("Embedding", done, max(total, done))
 
 
-def set_languages(
-    context: Context, add: Sequence[str], remove: Sequence[str], progress: Progress
+def own_model(context: Context) -> str | None:
+    """Return the model that the store is on, or moving to, if the user chose it by name."""
+    now = embedding(context)
+    model = now.moving_to or now.model
+    return None if model in (DEFAULT.model, files.MULTILINGUAL) else model
+
+
+def add_languages(
+    context: Context, codes: Sequence[str], progress: Progress, *, keep_model: bool | None
 ) -> None:
-    """With any language beside English the multilingual model is used; with none, it is left."""
-    database, now = context.engine.database, embedding(context)
-    kept = [code for code in dict.fromkeys([*now.languages, *map(_code, add)]) if code != "en"]
-    kept = [code for code in kept if code not in map(_code, remove)]
-    if add and kept:
+    """Use the multilingual model. `keep_model` must say so, if it replaces one the user chose."""
+    added = foreign_codes(codes)
+    if added and keep_model is None and (own := own_model(context)):
+        raise InputError(
+            f"This store uses {own}. Pass keep_model=True if that reads those languages, "
+            "or keep_model=False to move to the multilingual model."
+        )
+    if added and not keep_model:
         reembed(context, files.MULTILINGUAL, None, progress)
-    elif remove and not kept and files.MULTILINGUAL in (now.model, now.moving_to):
+    languages = [*embedding(context).languages, *added]
+    cursors.save(context.engine.database, dict.fromkeys(languages, True), "languages")
+
+
+def remove_languages(context: Context, codes: Sequence[str], progress: Progress) -> None:
+    """Leave the multilingual model with the last language. One that the user chose stays."""
+    now, removed = embedding(context), foreign_codes(codes)
+    kept = [code for code in now.languages if code not in removed]
+    if removed and not kept and (now.moving_to or now.model) == files.MULTILINGUAL:
         reembed(context, DEFAULT.model, None, progress)
-    cursors.save(database, dict.fromkeys(kept, True), "languages")
+    cursors.save(context.engine.database, dict.fromkeys(kept, True), "languages")
+
+
+def foreign_codes(given: Sequence[str]) -> list[str]:
+    """Return the codes of these languages, English aside. Raises InputError for an unknown one."""
+    return [code for code in map(_code, given) if code != "en"]
 
 
 def _code(given: str) -> str:

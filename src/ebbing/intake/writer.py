@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 from ebbing.core.errors import ModelError
@@ -43,6 +44,7 @@ class Writer:
 
     generation: Generation | None
     vectors: dict[str, bytes]  # by passage
+    refused: frozenset[str] = frozenset()  # passages whose vectors only stand in
 
     @classmethod
     def prepare(cls, context: Context, drafts: Sequence[Draft]) -> "Writer":
@@ -57,10 +59,11 @@ class Writer:
             return cls(None, {})
         distinct = list(dict.fromkeys(texts))
         try:
-            made = vectors.quantize(embedder.embed(distinct))
+            made, refused = embedder.embed_each(distinct)
         except ModelError:
             return cls(None, {})
-        return cls(embedder.generation, dict(zip(distinct, map(bytes, made), strict=True)))
+        by_passage = dict(zip(distinct, map(bytes, vectors.quantize(made)), strict=True))
+        return cls(embedder.generation, by_passage, frozenset(compress(distinct, refused)))
 
     def write(self, change: Change, draft: Draft) -> None:
         """Store a draft. A part whose vector was not prepared gets one later."""
@@ -77,7 +80,8 @@ class Writer:
         """Store the prepared vectors of these parts, given by row and passage."""
         made = [(row, self.vectors[text]) for row, text in parts if text in self.vectors]
         if self.generation:
-            vectors.save(change.connection, self.generation, made)
+            refused = [row for row, text in parts if text in self.refused]
+            vectors.save(change.connection, self.generation, made, refused)
 
 
 def _part(text: str, language: str, field: str, start: int, stop: int) -> Part:

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from ebbing.core import clock
+from ebbing.core.errors import ModelError
 from ebbing.core.knowledge import Checked, Evidence, Verdict
 from ebbing.core.records import Hit, Record
 from ebbing.core.trust import standing_of
@@ -78,12 +79,16 @@ def check(context: Context, claim: str, now: datetime, scope: Scope) -> Checked:
         same = [_Judged(s, 1, 1, 0) for s in said if wording(s.text) == wording(claim)]
         verdict, evidence = _decide(context, same, [], None)
         return Checked(verdict=verdict, evidence=evidence, degraded="model_unavailable")
-    behind = _nearest(embedder, claim, said)
+    degraded = found.degraded
+    try:
+        behind = _nearest(None if degraded == "model_unavailable" else embedder, claim, said)
+    except ModelError:
+        behind, degraded = _nearest(None, claim, said), "model_unavailable"
     there = judge.relate([(each.text, claim) for each, _ in behind], all_pairs=True)
     back = judge.relate([(claim, each.text) for each, _ in behind])
     judged = [_judged(claim, *each) for each in zip(behind, there, back, strict=True)]
     verdict, evidence = _decide(context, judged, [_Said(h, h.span) for h in found.hits], judge)
-    return Checked(verdict=verdict, evidence=evidence, degraded=found.degraded)
+    return Checked(verdict=verdict, evidence=evidence, degraded=degraded)
 
 
 def _nearest(embedder: Embedder | None, claim: str, said: list[_Said]) -> list[tuple[_Said, float]]:

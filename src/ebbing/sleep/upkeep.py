@@ -46,13 +46,18 @@ def destroy_expired(context: Context, _advance: Advance) -> dict[str, int]:
 
 def fill_in_vectors(context: Context, _advance: Advance) -> dict[str, int]:
     """Embed all that was stored while there was no model."""
-    with context.read() as (connection, _):
-        waiting = counts.awaiting_vectors(connection, context.caller.user)
-    if waiting and context.embedder() is None:
-        raise ModelError("no embedder")
+
+    def waiting() -> int:
+        with context.read() as (connection, _):
+            return counts.awaiting_vectors(connection, context.caller.user)
+
+    before = waiting()
     while writer.fill_in_vectors(context):
         pass
-    return {"embedded": waiting}
+    saved = max(before - waiting(), 0)
+    if before and not saved:
+        raise ModelError("no embedder")
+    return {"embedded": saved}
 
 
 def tidy(context: Context, _advance: Advance) -> dict[str, int]:

@@ -1,10 +1,11 @@
 """Which model the vectors come from, and the move to another. Two generations are never mixed."""
 
+from collections.abc import Iterable
 from dataclasses import astuple, fields
 from typing import NamedTuple
 
 from ebbing.core.generation import Generation
-from ebbing.store.database import Connection, rows, value
+from ebbing.store.database import Connection, column, rows, value
 
 _FIELDS = ", ".join(each.name for each in fields(Generation))
 _WITHOUT_VECTOR = """FROM parts p WHERE p.row > ?2
@@ -41,9 +42,27 @@ def drop(connection: Connection, *, in_use: bool) -> None:
     """Delete the generation in use, or else the one that is being made, with its vectors."""
     connection.execute(
         """DELETE FROM vectors WHERE generation = (SELECT row FROM generations WHERE in_use = ?);
+           DELETE FROM meta WHERE key GLOB
+               (SELECT 'refused:' || row || ':*' FROM generations WHERE in_use = ?);
            DELETE FROM generations WHERE in_use = ?""",
-        (in_use, in_use),
+        (in_use, in_use, in_use),
     )
+
+
+def note_refused(connection: Connection, row: int, parts: Iterable[int]) -> None:
+    """Keep the ids of the records whose parts a generation's model would not embed."""
+    connection.executemany(
+        """INSERT OR IGNORE INTO meta SELECT 'refused:' || ?1 || ':' || id, id
+           FROM parts JOIN records ON records.row = record WHERE parts.row = ?2""",
+        [(row, part) for part in parts],
+    )
+
+
+def refused(connection: Connection, user: str) -> list[str]:
+    """Return those of the user's records that still hold, for the generation in use."""
+    query = """SELECT id FROM meta CROSS JOIN holding_records ON id = value
+               WHERE key GLOB ? AND user = ? ORDER BY id"""
+    return column(connection, query, f"refused:{row_in_use(connection)}:*", user)
 
 
 def parts_left(connection: Connection, row: int) -> int:

@@ -18,12 +18,18 @@ def quantize(vectors: Floats) -> Quantized:
     return quantized
 
 
-def save(connection: Connection, generation: Generation, made: Iterable[tuple[int, bytes]]) -> None:
+def save(
+    connection: Connection,
+    generation: Generation,
+    made: Iterable[tuple[int, bytes]],
+    refused: Iterable[int] = (),
+) -> None:
     """Store a vector for each part that still waits for one, unless the model has changed since."""
     stored = generations.find(connection) or generations.add(connection, generation, in_use=True)
     if stored.generation == generation:
         taken = "DELETE FROM awaiting_vectors WHERE part = ? RETURNING 1"
         add(connection, stored.row, [each for each in made if value(connection, taken, each[0])])
+        generations.note_refused(connection, stored.row, refused)
 
 
 def add(connection: Connection, generation_row: int, made: Iterable[tuple[int, bytes]]) -> None:
