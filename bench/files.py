@@ -56,7 +56,7 @@ def memory_use(arguments: Json) -> None:
         data.user_turns_only(data.read_cases(arguments["data"] / "longmemeval"))
     )
     said = (" ".join(turn["text"].split()[:30]).replace('"', "'") for turn in turns)
-    for count in (500, 5_000):
+    for count in arguments["counts"]:
         with fresh() as folder:
             for number, (extension, form) in enumerate(islice(cycle(_FORMS.items()), count)):
                 (own := folder / "files" / str(number // 100)).mkdir(parents=True, exist_ok=True)
@@ -72,7 +72,9 @@ def memory_use(arguments: Json) -> None:
 
 def main() -> None:
     """Print each part's figures."""
-    data.run_parts(data.parser(__doc__), {"phrases": phrases, "memory": memory_use})
+    parser = data.parser(__doc__)
+    parser.add_argument("--counts", type=int, nargs="+", default=[500, 5_000], help="of files")
+    data.run_parts(parser, {"phrases": phrases, "memory": memory_use})
 
 
 if __name__ == "__main__":

@@ -82,6 +82,8 @@ def html_table(*rows):
     ("name", "text", "expected"),
     [
         ("a.csv", "test,pass,token\nlogin,yes,the\n", ["test: login; pass: yes; token: the"]),
+        ("a.jsonl", json.dumps(["Zoë 😀", "\\u00eb\0"]), [r'["Zoë 😀", "\\u00eb\u0000"]']),
+        ("a.json", json.dumps(["Zoë"]), ['["Zoë"]']),
         ("a.json", '{"auth": "oauth2"}', ['{"auth": "oauth2"}']),
         (
             "a.html",
@@ -170,6 +172,16 @@ def test_merged_cells_in_word_keep_their_columns_under_a_stated_header(stored):
     table.cell(1, 0).merge(table.cell(1, 1))
     table.cell(1, 2).merge(table.cell(2, 2))
     assert stored("a.docx", document) == ["Job: Audit; When: May", "Job: Fix; Who: Ola; When: May"]
+
+
+def test_a_header_of_two_rows_on_a_slide_names_each_column(stored):
+    deck = pptx.Presentation()
+    table = deck.slides.add_slide(deck.slide_layouts[6]).shapes.add_table(3, 3, 0, 0, 9, 9).table
+    texts = ("", "2030", "", "", "Q1", "Q2", "Porto", "1", "2")
+    for cell, text in zip(table.iter_cells(), texts, strict=True):
+        cell.text = text
+    table.cell(0, 1).merge(table.cell(0, 2))
+    assert stored("a.pptx", deck) == ["Porto; 2030 Q1: 1; 2030 Q2: 2"]
 
 
 def test_a_chart_is_read_as_a_table(stored):

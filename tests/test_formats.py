@@ -70,7 +70,7 @@ def write_epub(path):
             '<itemref idref="z"/><itemref idref="a"/></p>',
         )
         book.writestr("book/a b.xhtml", f"<html><head><title/></head><p>{FACT}</p></html>")
-        book.writestr("book/z.xhtml", f"<p>{OTHER}</p>")
+        book.writestr("book/z.xhtml", f"<title>{FACT}</title><p>{OTHER}</p>")
 
 
 SAMPLES = {

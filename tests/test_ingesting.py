@@ -153,6 +153,12 @@ def test_naming_an_ignored_folder_lifts_only_the_rule_that_matches_it(memory, re
     assert texts(memory.recent()) == ["kept"]
 
 
+def test_an_ebbingignore_above_holds_outside_a_repository_too(memory, tmp_path):
+    write(tmp_path, {".ebbingignore": "diary.md", "notes/a.md": "kept", "notes/diary.md": "ocelot"})
+    memory.ingest(tmp_path / "notes")
+    assert texts(memory.recent()) == ["kept"]
+
+
 @pytest.mark.parametrize("named", ["dist", "dist/plan.md"])
 def test_an_ignored_file_that_was_asked_for_fades_only_when_it_is_missing(memory, tmp_path, named):
     write(folder := tmp_path / "app", {".gitignore": "dist/", "dist/plan.md": "a", "b.md": "b"})

@@ -110,8 +110,8 @@ def _inodes(folders: set[Path]) -> dict[Path, tuple[int, int]]:
     return found
 
 
-def _name(path: Path) -> str:
-    """A byte that is no UTF-8 is spelled out, so that no two files share a name."""
+def source_name(path: Path) -> str:
+    """Return a path as it is stored. Bytes that are no UTF-8 are spelled out, so no two clash."""
     return os.fsencode(path).decode(errors="backslashreplace")
 
 
@@ -137,18 +137,18 @@ class _Run:
         """Return the files to read, and see to those that are stored but are no longer there."""
         from ebbing.sources import folders  # slow to load, and no daemon needs it
 
-        stored, report = self._shelf.files(_name(root)), self.report
+        stored, report = self._shelf.files(source_name(root)), self.report
         found = list(folders.walk(root)) if os.path.lexists(root) else []
         if not (found or stored or root.is_dir()):
             report.failed.append(
-                FileLeft(path=_name(root), reason="It is not there. Check the path.")
+                FileLeft(path=source_name(root), reason="It is not there. Check the path.")
             )
         for each in (each for each in found if each.reason):
-            left = FileLeft(path=_name(each.path), reason=each.reason or "")
+            left = FileLeft(path=source_name(each.path), reason=each.reason or "")
             (report.failed if each.is_fault else report.skipped).append(left)
         files = [each.path for each in found if not each.reason]
         unknown = [each.path for each in found if each.is_fault]
-        for file in sorted(set(stored) - set(map(_name, files))):
+        for file in sorted(set(stored) - set(map(source_name, files))):
             if not any(map(_path(file).is_relative_to, unknown)) and not self._is_named(file, root):
                 self._fade(file)
         return files
@@ -172,7 +172,7 @@ class _Run:
 
     def take(self, path: Path, depth: int, number: int, count: int) -> None:
         """Read a file, unless it is as it was. The path that led to it had `depth` parts."""
-        file, report = _name(path), self.report
+        file, report = source_name(path), self.report
         self._progress("Reading", number, count)
         try:
             status, known = path.stat(), self._load(file)

@@ -55,14 +55,20 @@ def walk(root: Path) -> Iterator[Found]:
     if reason := _kept_out(root):
         yield Found(root, reason)
     elif root.is_dir():
-        above = [p for p in root.parents if any((q / ".git").exists() for q in (p, *p.parents))]
-        rules = [_Rules(root, "default", _USUAL)]
-        rules += [each for folder in above[::-1] for each in _rules_in(folder)]
+        rules = [_Rules(root, "default", _USUAL), *_rules_above(root)]
         if _ignored(root, rules[1:]):  # whoever names an ignored folder wants what is in it
             rules[1:] = [_sparing(root, each) for each in rules[1:]]
         yield from _within(root, rules, DEEPEST)
     else:
         yield Found(root)
+
+
+def _rules_above(root: Path) -> Iterator[_Rules]:
+    """Git's rules hold only within a repository; Ebbing's hold anywhere."""
+    in_repository = False
+    for folder in reversed(root.parents):
+        in_repository |= os.path.exists(folder / ".git")
+        yield from (r for r in _rules_in(folder) if in_repository or r.origin == ".ebbingignore")
 
 
 def _sparing(root: Path, rules: _Rules) -> _Rules:

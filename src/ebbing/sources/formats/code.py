@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from ebbing.sources.formats.base import Block, File, NotReadError
+from ebbing.sources.formats.jsonl import unescaped
 
 _LONGEST = 1_800  # characters; a longer definition is cut into those within it
 _DEEPEST = 4
@@ -15,10 +16,11 @@ _MINIFIED, _PROSE = 2_000, 12  # characters in the average line; at most between
 
 def read(file: File) -> Iterator[Block]:
     """Yield each definition with the comments above it."""
-    text = file.text()
+    is_json = file.path.suffix.lower() == ".json"
+    text = unescaped(file.text()) if is_json else file.text()
     lines = text.split("\n")
     is_dense = len(text) > max(_MINIFIED * len(lines), _PROSE * text.count(" "), 100_000)
-    if is_dense and file.path.suffix.lower() != ".json":
+    if is_dense and not is_json:
         raise NotReadError("It is minified.")
     return _definitions(lines, 0, len(lines), -1, _DEEPEST)
 

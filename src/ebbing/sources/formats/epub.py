@@ -25,5 +25,6 @@ def read(file: File) -> Iterator[Block]:
             name = posixpath.normpath(posixpath.join(posixpath.dirname(listing), place))
             if f'"{name}"' in unquote(locked):  # fonts are often listed there too
                 raise UnreadableError("It is encrypted (DRM). Use a copy that is not.")
-            for block in html.blocks(decode(archive.read(name))[0]) if name in names else ():
+            markup = decode(archive.read(name))[0] if name in names else ""
+            for block in html.blocks(markup, with_title=False):  # a reader shows none
                 yield replace(block, part=f"chapter {number}", number=0)

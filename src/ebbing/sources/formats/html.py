@@ -20,7 +20,7 @@ def read(file: File) -> Iterator[Block]:
     return blocks(file.text())
 
 
-def blocks(markup: str) -> Iterator[Block]:
+def blocks(markup: str, *, with_title: bool = True) -> Iterator[Block]:
     """Yield the blocks of some HTML or XHTML, each with its line."""
     parser = html.HTMLParser(
         encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True
@@ -32,7 +32,7 @@ def blocks(markup: str) -> Iterator[Block]:
         raise UnreadableError("It is nested too deeply. Save it anew, as text.")
     if root is None:
         return
-    etree.strip_elements(root, *_UNSEEN, with_tail=False)
+    etree.strip_elements(root, *_UNSEEN, *["title"] * (not with_title), with_tail=False)
     for each in root.iter("br"):
         each.text = " "
     for each in root.iter("img"):

@@ -39,12 +39,20 @@ def _shapes(shapes: Iterable[Any], part: str) -> Iterator[Block]:
 
 
 def _cells(table: Any, number: int) -> list[Cell]:
-    is_header = bool(table.first_row) and not number
+    is_header = bool(table.first_row) and number < _header_rows(table)
     return [
         Cell(cell.text, cell.span_width, cell.span_height, is_header)
         for cell in table.rows[number].cells
         if not cell.is_spanned
     ]
+
+
+def _header_rows(table: Any) -> int:
+    """A wide heading has its parts named below it, if the corner beside it is as deep."""
+    top = list(table.rows[0].cells)
+    if len(table.rows) < 3 or all(cell.span_width == 1 for cell in top):
+        return 1
+    return 2 if top[0].span_height > 1 or not (top[0].text or table.cell(1, 0).text) else 1
 
 
 def _chart(chart: Any, part: str) -> Iterator[Block]:
