@@ -104,3 +104,10 @@ def test_an_excluded_projects_past_does_not_become_global(ebbing, repository):
     ebbing("import")
     found = {(line["text"], line["project"]) for line in ebbing.export()}
     assert found == {("heard", "shop"), ("unheard", "blog")}
+
+
+def test_a_damaged_line_is_reported_and_the_rest_is_read(ebbing):
+    with open(path := cursor_transcript("whole?"), "a") as file:
+        file.write('{"role": "assistant", "mess')
+    tally = ebbing.json("import")
+    assert (tally["added"], tally["unreadable"], tally["damaged"]) == (1, 1, [path])

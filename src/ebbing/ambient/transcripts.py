@@ -68,7 +68,7 @@ def capture_transcript(
         return tally
     if "offset" in cursor and _fingerprint(path, cursor["offset"]) != cursor["fingerprint"]:
         cursor = {}  # a file that was rewritten, not appended to, is read from its start
-    whole = history.read_whole(Transcript(path))
+    whole = history.read_whole(file := Transcript(path))
     found = (
         _by_lines(history, path, cursor, tally) if whole is None else (_Spoken(*s) for s in whole)
     )
@@ -92,6 +92,7 @@ def capture_transcript(
                 last["fingerprint"] = _fingerprint(path, last["offset"])
                 cursors.save(database, last | {"before": asdict(before)}, *source)
             advance(last["offset"])
+    tally.unreadable += len(file.damaged)
     if whole is not None and not is_stuck:
         cursors.save(database, {"stamp": stamp}, *source)
     return tally

@@ -51,6 +51,7 @@ class Transcript:
     """A file that may hold conversations."""
 
     path: Path
+    damaged: set[int] = field(default_factory=set)  # the lines that `entries` had to pass over
 
     @cached_property
     def head(self) -> bytes:
@@ -79,7 +80,11 @@ class Transcript:
 
     def entries(self) -> Iterator[Entry]:
         """Yield the object on each line that has one."""
-        return (line.entry for line in read_lines(self.path) if line.entry)
+        for number, line in enumerate(read_lines(self.path)):
+            if line.entry is None:
+                self.damaged.add(number)
+            elif line.entry:
+                yield line.entry
 
     @cached_property
     def tables(self) -> frozenset[str]:
