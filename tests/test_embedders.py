@@ -269,3 +269,4 @@ def test_models_fetched_ahead_serve_a_machine_with_no_network(ebbing, tmp_path):
     ebbing("config", "set", "downloads", "false")
     ebbing("remember", PORT)
     assert ebbing.json("recall", "test environment")["degraded"] is None
+    assert f"ebbing models fetch {files.MULTILINGUAL}" in ebbing.error("lang", "add", "de")

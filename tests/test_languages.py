@@ -120,6 +120,7 @@ def test_a_closing_bracket_stays_with_its_sentence():
             "am 12. Dezember 2030|12 de diciembre de 2030|12 décembre 2030|12 dicembre 2030"
             "|12 de dezembro de 2030|12 декабря 2030|2030年12月12日|2030년 12월 12일",
         ),
+        ("March 2024", "im März 2024|en marzo de 2024|в марте 2024|二〇二四年三月|2024년 3월"),
         ("12 days ago", "十二天前|十二日前|12일 전에"),
         ("30 days ago", "三十天前|三十日前"),
         ("23 days ago", "二十三日前|二十三天前的会议"),

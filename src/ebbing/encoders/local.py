@@ -128,7 +128,13 @@ def describe(name: str, home: Home, settings: Settings) -> Generation:
         found = Generation(str(folder), _digest(folder), "mean", "", "", 0)
     else:
         found = Generation(*files.resolve(name, settings), "mean", "", "", 0)
-        folder = fetch(found, home, settings, insist=True)
+        try:
+            folder = fetch(found, home, settings, insist=True)
+        except files.NotOnDiskError:
+            raise files.NotOnDiskError(
+                f"{found.model} is not on disk and downloads are off. Run "
+                f"`ebbing models fetch {found.model}`, or `ebbing config set downloads true`."
+            ) from None
     prompts = _json(folder / _PROMPTS).get("prompts") or {}
     if not prompts and re.search(r"(?i)\be5\b", Path(found.model).name):  # its card alone says so
         prompts = {"query": "query: ", "passage": "passage: "}

@@ -6,7 +6,7 @@ from datetime import date
 from functools import cache
 from typing import NamedTuple
 
-from ebbing.text.dates import MONTHS, WEEKDAYS, days_named
+from ebbing.text.dates import MONTHS, WEEKDAYS, days_meant
 from ebbing.text.languages import LIGHT_WORDS, TABLES, language_of, scripts_in, signs
 
 _ENGLISH = {
@@ -86,7 +86,7 @@ def _found(cue: str, code: str, codes: Sequence[str]) -> Iterator[Phrase]:
             ):
                 continue
             slots = {name: _slot(code, name, own or "") for name, own in match.groupdict().items()}
-            if days_named(phrase := english.format(**slots).strip(), _LEAP_YEARS_END):
+            if days_meant(phrase := english.format(**slots).strip(), _LEAP_YEARS_END):
                 yield Phrase(*match.span(), phrase, code)
 
 
