@@ -28,7 +28,7 @@ def read_lines(path: Path, offset: int = 0) -> Iterator[Line]:
             for raw in file if codec == "utf-8" else _wide_lines(file, codec):
                 offset += len(raw)
                 # A lone CR can only be a line's end: JSON escapes those within strings.
-                line = decode(raw)[0] if codec == "utf-8" else raw.decode(codec, "replace")
+                line = _decoded(raw) if codec == "utf-8" else raw.decode(codec, "replace")
                 for text in line.split("\r"):
                     if text := text.strip("\ufeff\x00\x1a \t\n"):
                         yield Line(parse(text), offset)
@@ -36,6 +36,14 @@ def read_lines(path: Path, offset: int = 0) -> Iterator[Line]:
         raise InputError(
             f"Can't read {path}: {error.strerror}. Check the path and its permissions."
         ) from error
+
+
+def _decoded(raw: bytes) -> str:
+    """A line's keys and ids would drown the few words that tell its code page."""
+    if raw.isascii() or b"\0" in raw:
+        return decode(raw)[0]
+    words = b" ".join(piece for piece in raw.split(b'"') if not piece.isascii())
+    return raw.decode(decode(words)[1], "replace")
 
 
 def _wide_lines(file: BinaryIO, codec: str) -> Iterator[bytes]:
