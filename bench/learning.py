@@ -229,12 +229,12 @@ def _share_found(memory: Memory, asked: Sequence[tuple[str, str]]) -> float:
 def cost(arguments: Json) -> None:
     """A first full sleep, and then one after 200 new turns, in seconds of CPU on all cores.
 
-    As when an agent works, the store has ten replies to a prompt. Half of the new turns are
+    As when an agent works, the store has a hundred replies to a prompt. Half of the new turns are
     prompts, which cost the most, so this errs on the high side.
     """
     turns = _chats(arguments, 117).turns
     prompts = [turn["key"] for turn in turns if turn["role"] == "user"]
-    left_out = set(prompts) - set(prompts[::10])
+    left_out = set(prompts) - set(prompts[::100])
     earlier = [turn for turn in turns[:-200] if turn["key"] not in left_out]
     with copied(sized(earlier, [], arguments["size"]), arguments["work"]) as memory:
         seconds = []

@@ -4,6 +4,7 @@ import os
 
 import pytest
 from hypothesis import settings as hypothesis_settings
+from serving import Served
 from support import BAKING, CYCLING, Ebbing, make_repository
 
 from ebbing import Memory
@@ -64,6 +65,12 @@ def no_model(tmp_path, monkeypatch):
 @pytest.fixture
 def ebbing():
     return Ebbing()
+
+
+@pytest.fixture
+def server():
+    with Served() as running:
+        yield running
 
 
 @pytest.fixture

@@ -89,6 +89,7 @@ def test_a_change_is_noticed_in_english_with_a_foreign_sign(memory):
 def test_an_abbreviation_or_an_ordinal_cuts_no_passage(sentence):
     text = f"{sentence} {sentence}"
     assert [text[a:b].strip() for a, b in parts(text)] == [sentence, sentence]
+    assert [text[a:b] for a, b in sentences(text)] == [sentence, sentence]
 
 
 def test_a_closing_bracket_stays_with_its_sentence():

@@ -7,9 +7,10 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
+from copy import copy
 from dataclasses import replace
 from http.client import HTTPConnection, HTTPException
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from ebbing.core import settings
 from ebbing.core.address import Address, is_listening
@@ -114,13 +115,25 @@ class Daemon:
         return reply
 
 
+class Calls(Protocol):
+    """Operations by name, with JSON values in and out: all that a tool needs of its door."""
+
+    caller: Caller
+
+    def call(self, operation: str, /, **arguments: Any) -> Any:
+        """Run an operation. Arguments that are None are left to their defaults."""
+
+    def placed(self, *, project: str | None = None, agent: str | None = None) -> "Calls":
+        """Return the same, but in a named project or under an agent's name."""
+
+
 class Client:
     """Calls operations by name, with JSON values in and out."""
 
     def __init__(self, home: Home, caller: Caller) -> None:
         self.home, self.daemon = home, Daemon(home)
         self.caller = replace(caller, overrides=settings.environment_overrides())
-        self._engine: Engine | None = None
+        self._opened: list[Engine] = []  # at most one, which its copies share
         self._opening = threading.Lock()
 
     def call(self, operation: str, /, **arguments: Any) -> Any:
@@ -139,6 +152,12 @@ class Client:
         from ebbing.api import table
 
         return table.run(self.engine(), caller, operation, arguments)
+
+    def placed(self, *, project: str | None = None, agent: str | None = None) -> "Client":
+        """Return a client in a named project or under an agent's name, on the same store."""
+        other = copy(self)
+        other.caller = self.caller.placed(project, agent)
+        return other
 
     def _fetch_model(self, *, judge_too: bool) -> dict[str, str]:
         """Download here, where someone can wait, and tell the daemon which cache was filled."""
@@ -167,13 +186,14 @@ class Client:
         from ebbing.engine.context import Engine
 
         with self._opening:
-            self._engine = self._engine or Engine(self.home, downloads=downloads)
-            return self._engine
+            if not self._opened:
+                self._opened.append(Engine(self.home, downloads=downloads))
+            return self._opened[0]
 
     def close(self) -> None:
         """Let go of the store, if it was opened here."""
-        if self._engine:
-            self._engine.close()
+        for engine in self._opened:
+            engine.close()
 
 
 def _wait_for(condition: Callable[[], bool], seconds: float) -> bool:

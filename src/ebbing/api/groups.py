@@ -10,6 +10,7 @@ from ebbing.api.operation import Operations
 from ebbing.api.packs import Packs
 from ebbing.api.pauses import Pauses
 from ebbing.api.projects import Projects
+from ebbing.api.tokens import Tokens
 from ebbing.api.work import Directives, Intentions, State
 
 _Kind = TypeVar("_Kind", bound=Operations)
@@ -26,7 +27,7 @@ class Group(Generic[_Kind]):
     @overload
     def __get__(self, owner: Operations, _type: type) -> _Kind: ...
     def __get__(self, owner: Operations | None, _type: type) -> Self | _Kind:
-        return self if owner is None else self.kind(owner._engine, owner._caller)
+        return self if owner is None else self.kind(owner._backend, owner._caller)
 
 
 class Groups(Operations):
@@ -48,3 +49,4 @@ class Groups(Operations):
     topics = Group(Topics)
     profile = Group(Profile)
     models = Group(Models)
+    tokens = Group(Tokens)

@@ -22,13 +22,13 @@ def _point(point: Moment, name: str) -> str:
 class History(Operations):
     """The log of changes. A *point* in it is a tag, a branch, a change's id or a time."""
 
-    @operation("read")
+    @operation("read", across_projects=True)
     def log(self, *, since: Moment | None = None, limit: int = 20) -> list[Logged]:
         """Return the latest changes, or those since a point, newest first."""
         first = None if since is None else _point(since, "since")
         return points.log(self._context(), first, check.whole(limit, "limit"))
 
-    @operation("read")
+    @operation("read", across_projects=True)
     def diff(self, since: Moment, *, until: Moment | None = None, limit: int = 100) -> Diff:
         """Return what changed from one point to another, or to now; of a branch alone, its work."""
         last = None if until is None else _point(until, "until")
@@ -36,22 +36,22 @@ class History(Operations):
             self._context(), _point(since, "since"), last, check.whole(limit, "limit")
         )
 
-    @operation("write")
+    @operation("write", across_projects=True)
     def tag(self, name: str) -> Point:
         """Name the present."""
         return points.tag(self._context(), check.text(name, "name"))
 
-    @operation("write")
+    @operation("write", across_projects=True)
     def untag(self, name: str) -> Point:
         """Take a tag away."""
         return points.untag(self._context(), check.label(name, "name"))
 
-    @operation("read")
+    @operation("read", across_projects=True)
     def tags(self) -> list[Point]:
         """Return the tags, oldest first."""
         return points.named(self._context(), branches=False)
 
-    @operation("write")
+    @operation("write", across_projects=True)
     def revert(
         self, id: str | None = None, *, to: Moment | None = None, dry_run: bool = False
     ) -> Applied:
@@ -62,22 +62,22 @@ class History(Operations):
             return branching.revert_to(self._context(), _point(to, "to"), dry_run=dry_run)
         raise InputError("Say what to revert: either a change's id, or a point to go back `to`.")
 
-    @operation("write")
+    @operation("write", across_projects=True)
     def branch(self, name: str) -> Point:
         """Begin a branch from main. Work on it with `Memory(branch=name)`."""
         return branching.branch(self._context(), check.text(name, "name"))
 
-    @operation("read")
+    @operation("read", across_projects=True)
     def branches(self) -> list[Point]:
         """Return the open branches, oldest first."""
         return points.named(self._context().calling_as(branch=None), branches=True)
 
-    @operation("write")
+    @operation("write", across_projects=True)
     def merge(self, name: str, *, dry_run: bool = False) -> Applied:
         """Bring a branch's work into main. What both sides changed comes back as conflicts."""
         return branching.merge(self._context(), check.label(name, "name"), dry_run=dry_run)
 
-    @operation("write")
+    @operation("write", across_projects=True)
     def drop(self, name: str) -> Point:
         """End a branch without merging it."""
         return branching.drop(self._context(), check.label(name, "name"))
@@ -101,7 +101,7 @@ class Review(Operations):
         """Let the record `keep` replace those that it conflicts with; with `both`, all hold."""
         return conflicts.settle(self._context(), keep, both=both)
 
-    @operation("read")
+    @operation("read", across_projects=True)
     def offers(self) -> list[Offer]:
         """Return what was said in one project and may hold in all."""
         return scoping.offers(self._context())

@@ -94,22 +94,22 @@ class Topics(Operations):
 class Profile(Operations):
     """Ten parameters that fit recall and packs to the user, in every project."""
 
-    @operation("read")
+    @operation("read", across_projects=True)
     def all(self) -> list[Parameter]:
         """Return each one, with where its value came from."""
         return list(profiling.parameters(self._context()).values())
 
-    @operation("read")
+    @operation("read", across_projects=True)
     def get(self, name: str) -> Parameter:
         """Return one."""
         return profiling.parameters(self._context())[profile.checked_name(check.text(name, "name"))]
 
-    @operation("owner")
+    @operation("write", across_projects=True)
     def set(self, name: str, value: str | bool | float | Mapping[str, float]) -> Parameter:
         """Set one, so that sleep leaves it alone."""
         return profiling.set_value(self._context(), self.get(name).name, value)
 
-    @operation("owner")
+    @operation("write", across_projects=True)
     def unset(self, name: str) -> Parameter:
         """Let one be learned again."""
         return profiling.set_value(self._context(), self.get(name).name, None)

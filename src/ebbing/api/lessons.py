@@ -45,7 +45,7 @@ class LessonVerbs(Operations):
         """Return what helped before: with a trouble, or with any."""
         return lessons.actions(self._context(), *_query(query, limit, all_projects))
 
-    @operation("owner")
+    @operation("write")  # it spends the LLM's budget
     def ask(self, question: str, **filters: Unpack[Filters]) -> Answer:
         """Have the LLM answer from memory, with citations. Without one, return the passages."""
         if not check.text(question, "question").strip():
@@ -82,7 +82,7 @@ class LessonVerbs(Operations):
         """Bring a faded record back. No sleep fades it again."""
         return set_marks(self._context(), "rescue", id, {FADED: False})
 
-    @operation("read")
+    @operation("read", across_projects=True)
     def events(
         self,
         *,

@@ -12,11 +12,11 @@ from ebbing.api.arguments import Filters
 from ebbing.api.files import FileVerbs
 from ebbing.api.groups import Groups
 from ebbing.api.lessons import LessonVerbs
-from ebbing.api.operation import operation
+from ebbing.api.operation import Remote, operation
 from ebbing.core import clock, settings
 from ebbing.core.caller import DEFAULT_USER, Caller
 from ebbing.core.clock import Moment
-from ebbing.core.errors import InputError, StoreError
+from ebbing.core.errors import AccessError, InputError, StoreError
 from ebbing.core.home import Home
 from ebbing.core.knowledge import Checked, Slept
 from ebbing.core.log import Effect
@@ -203,12 +203,12 @@ class Verbs(Groups, LessonVerbs):
             raise InputError("Give a confidence, a salience or an epistemic status.")
         return set_marks(self._context(), "rate", id, marks)
 
-    @operation("owner")
+    @operation("destroy")
     def expire(self, id: str, *, when: Moment | None = None) -> Record:
         """Have a record hidden at a time, and destroyed by the next sleep. No `when`: never."""
         return set_marks(self._context(), "expiry", id, {EXPIRY: check.time_to_come(when, "when")})
 
-    @operation("write")
+    @operation("write", across_projects=True)
     def move(self, id: str, *, to: str | None = None) -> Record:
         """Move a record to a project; with no `to`, make it hold in every project."""
         return scoping.move(self._context(), id, check.optional_label(to, "to"))
@@ -226,7 +226,7 @@ class Verbs(Groups, LessonVerbs):
         scope = check.scope({}, as_of)
         return checking.check(self._caught_up(), shortened(claim), clock.now(), scope)
 
-    @operation("owner")
+    @operation("write", across_projects=True)
     def sleep(self) -> Slept:
         """Learn from all that is new, in every project: changes, beliefs, links and topics."""
         return runner.sleep(self._context())
@@ -254,19 +254,21 @@ class Verbs(Groups, LessonVerbs):
             raise InputError(
                 "Say what to forget: either ids, or a conversation, a file, a project or dates."
             )
+        if file is not None and not self._caller.has("owner"):
+            raise AccessError("Only the user may name a file. Give the ids of its passages.")
         first, last = check.period(since, until)
         selection = forget.Selection(
             ids=ids,
             conversation=check.optional_label(conversation, "conversation"),
             project=check.optional_label(project, "project"),
-            file=None if file is None else str(ingesting.roots([file])[0]),
+            file=None if file is None else ingesting.source_name(ingesting.roots([file])[0]),
             since=first,
             until=last,
             all_projects=all_projects,
         )
         return forget.forget(self._context(), selection, dry_run=dry_run)
 
-    @operation("read")
+    @operation("read", across_projects=True)
     def stats(self) -> Stats:
         """Count the user's records, in every project."""
         with self._context().read() as (connection, _):
@@ -279,7 +281,10 @@ class Verbs(Groups, LessonVerbs):
 
     def export(self, *, project: str | None = None) -> Iterator[dict[str, Any]]:
         """Yield each record in the export format: of every project, unless one is named."""
-        return export.export(self._context(), check.optional_label(project, "project"))
+        project = check.optional_label(project, "project")
+        if isinstance(self._backend, Remote):
+            return self._backend.export(project)
+        return export.export(self._context(), project)
 
     def _note_for_profile(self, event: str) -> None:
         """What an assistant has to look up for itself shows what packs lack."""
@@ -308,6 +313,8 @@ class Memory(Verbs, FileVerbs):
         agent: A name to put on what this Memory writes.
         user: Whose memory it is. No user sees another's.
         branch: An open branch to read and write, in place of main.
+        url: A server that `ebbing serve` runs, in place of a home.
+        token: For that server, from `ebbing token create`. It decides the user.
     """
 
     def __init__(
@@ -318,7 +325,13 @@ class Memory(Verbs, FileVerbs):
         agent: str | None = None,
         user: str = DEFAULT_USER,
         branch: str | None = None,
+        url: str | None = None,
+        token: str | None = None,
     ) -> None:
+        if url is not None and (home is not None or user != DEFAULT_USER):
+            raise InputError("A server has its own home, and the token names the user. Drop those.")
+        if (url is None) != (token is None):
+            raise InputError("`url` and `token` go together. `ebbing token create NAME` makes one.")
         caller = Caller(
             user=check.label(user, "user"),
             project=check.optional_label(project, "project"),
@@ -326,11 +339,16 @@ class Memory(Verbs, FileVerbs):
             branch=check.optional_label(branch, "branch"),
             overrides=settings.environment_overrides(),
         )
-        super().__init__(Engine(Home.locate(home)), caller)
+        if url is None:
+            super().__init__(Engine(Home.locate(home)), caller)
+        else:
+            from ebbing.api.remote import Server
+
+            super().__init__(Server(check.text(url, "url"), check.text(token, "token")), caller)
 
     def close(self) -> None:
         """Let go of the store. Nothing is lost without this."""
-        self._engine.close()
+        self._backend.close()
 
     def __enter__(self) -> Self:
         return self

@@ -17,13 +17,13 @@ class Packs(Operations):
             self._engine.usage.note_compacted(self._caller.user, conversation)
         return packs.for_start(self._context(), conversation)
 
-    @operation("read")
+    @operation("read", across_projects=True)
     def last(self, *, limit: int = 1, conversation: str | None = None) -> list[ServedPack]:
         """Return the latest packs that held something, newest first, with the reasons."""
         conversation = check.optional_label(conversation, "conversation")
         return ledger.last_packs(self._context(), conversation, check.whole(limit, "limit"))
 
-    @operation("read")
+    @operation("read", across_projects=True)
     def ledger(self) -> Ledger:
         """Count the packs, the silences and the tokens injected."""
         return ledger.ledger(self._context())

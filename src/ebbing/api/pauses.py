@@ -9,7 +9,7 @@ from ebbing.engine import control
 class Pauses(Operations):
     """What is said during a pause is never captured, and nothing is injected."""
 
-    @operation("write")
+    @operation("write", across_projects=True)
     def begin(self, *, conversation: str | None = None) -> list[Pause]:
         """Pause everywhere, or one conversation; "last" is the one a host reported on last."""
         conversation = check.optional_label(conversation, "conversation")
@@ -21,7 +21,7 @@ class Pauses(Operations):
         conversation = check.optional_label(conversation, "conversation")
         return control.resume(self._context(), conversation)
 
-    @operation("read")
+    @operation("read", across_projects=True)
     def current(self) -> list[Pause]:
         """Return the pauses in force."""
         return control.pauses_in_force(self._context())

@@ -9,12 +9,12 @@ from ebbing.engine import catalogue
 class Projects(Operations):
     """All but `all` and `merge` act on the caller's own project."""
 
-    @operation("read")
+    @operation("read", across_projects=True)
     def all(self) -> list[Project]:
         """Return the user's projects, by name."""
         return catalogue.all_projects(self._context())
 
-    @operation("read")
+    @operation("read", across_projects=True)
     def current(self) -> Project | None:
         """Return the caller's project, if the store knows it."""
         return catalogue.current(self._context())

@@ -16,6 +16,7 @@ from ebbing.cli import (
     learning,
     models,
     running,
+    serving,
     steering,
     transfer,
     truth,
@@ -57,7 +58,8 @@ app.add_typer(control.project, name="project")
 add_commands(app, files.ingest, files.watch, transfer.import_, transfer.export)
 app.add_typer(models.lang, name="lang")
 app.add_typer(models.models, name="models")
-add_commands(app, models.reembed, running.stats, running.mcp, install.uninstall)
+add_commands(app, models.reembed, running.stats, running.mcp, serving.serve, install.uninstall)
+app.add_typer(serving.token, name="token")
 app.add_typer(running.config, name="config")
 app.add_typer(running.daemon, name="daemon")
 

@@ -11,6 +11,7 @@ from ebbing.cli.options import text_option
 from ebbing.cli.shell import Shell, add_commands, group
 from ebbing.cli.terminal import progress_bar, say, short_path, table
 from ebbing.core import settings
+from ebbing.core.errors import InputError
 from ebbing.core.generation import Embedding
 from ebbing.encoders import files
 
@@ -50,8 +51,11 @@ def add(
 
     if reembedding.foreign_codes(codes) and not keep_model:
         own = reembedding.own_model(_context(shell))
-        if own:
-            shell.confirm(f"Replace {own} with the multilingual model? (--keep-model keeps it.)")
+        if own and not shell.yes:
+            raise InputError(
+                f"Nothing was changed, as you chose {own} yourself. "
+                "Pass --keep-model to keep it, or --yes to move to the multilingual model."
+            )
     _move(
         shell,
         lambda context, show: reembedding.add_languages(

@@ -16,6 +16,9 @@ Id = Annotated[str, typer.Argument(help="A record's id, or its first few digits.
 Limit = Annotated[int, typer.Option("--limit", "-n", help="How many at most.", metavar="N")]
 At = Annotated[str | None, text_option("When it was said, if not now.", "TIME")]
 Everywhere = Annotated[bool, typer.Option("--global", help="For every project.")]
+Toolset = Annotated[
+    str, typer.Option(help="MCP tools: ebbing, iai, imi, ignis or memory-system.", metavar="NAME")
+]
 Text = Annotated[
     list[str] | None, typer.Argument(help="The text; by default, stdin.", metavar="TEXT")
 ]

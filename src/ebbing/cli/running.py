@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ebbing.cli.display import Json, ago
-from ebbing.cli.options import text_option
+from ebbing.cli.options import Toolset, text_option
 from ebbing.cli.shell import Shell, add_commands, group
 from ebbing.cli.terminal import Styled, fail, json_text, say, table
 from ebbing.client import Daemon
@@ -110,13 +110,14 @@ def _stats(counts: Json) -> None:
 def mcp(
     shell: Shell,
     agent: Annotated[str | None, text_option("A name to put on what it stores.", "NAME")] = None,
+    toolset: Toolset = "ebbing",
 ) -> None:
     """Serve the MCP tools on stdin and stdout. Hosts run this."""
     from ebbing.mcp.server import serve
 
     host = HOSTS.get(agent or "")
     elsewhere = {"folder": folder} if host and (folder := host.workspace()) else {}
-    serve(shell.connect(agent=agent, source="mcp", trust="agent", **elsewhere), host)
+    serve(shell.connect(agent=agent, source="mcp", trust="agent", **elsewhere), host, toolset)
 
 
 def list_(shell: Shell) -> None:

@@ -1,11 +1,13 @@
 """Who is asking, and from where."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, get_args
 
 from ebbing.core.records import Trust
 
 DEFAULT_USER = "default"
+Access = Literal["read", "write", "destroy", "owner"]  # each includes those before it
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -19,5 +21,17 @@ class Caller:
     agent: str | None = None
     source: str = "library"
     trust: Trust = "user"
+    access: Access = "owner"
+    confined_to: Sequence[str] | None = None  # projects' names: no other record is in reach
     overrides: Mapping[str, str] = field(default_factory=dict)  # the caller's EBBING_* variables
     write_id: str | None = None  # the new record's id, so that a retry can't double it
+
+    def has(self, needed: Access) -> bool:
+        """Tell whether the caller has this much access. Only the user is ever the owner."""
+        levels = get_args(Access)
+        is_enough = levels.index(self.access) >= levels.index(needed)
+        return is_enough and (needed != "owner" or self.trust == "user")
+
+    def placed(self, project: str | None, agent: str | None) -> "Caller":
+        """Return this caller with whichever of these is given."""
+        return replace(self, project=project or self.project, agent=agent or self.agent)

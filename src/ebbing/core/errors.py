@@ -19,6 +19,14 @@ class NotFoundError(EbbingError, LookupError):
     """No record, project or conversation goes by that id or name."""
 
 
+class AccessError(EbbingError):
+    """The token is missing or unknown, or the caller may not do this."""
+
+
+class LimitError(EbbingError):
+    """A request to a server is too large, or one too many."""
+
+
 class StoreError(EbbingError):
     """The home, its key or its database can't be used."""
 
@@ -31,8 +39,12 @@ class DaemonError(EbbingError):
     """The daemon can't be started, reached or stopped."""
 
 
+class ServerError(EbbingError):
+    """A server can't be started or reached, or did not answer as Ebbing does."""
+
+
 def error_named(name: str, message: str) -> EbbingError:
-    """Rebuild an error that crossed the daemon's socket."""
+    """Rebuild an error that crossed a socket."""
     classes = {kind.__name__: kind for kind in EbbingError.__subclasses__()}
     return classes.get(name, EbbingError)(message)
 

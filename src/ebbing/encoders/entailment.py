@@ -8,7 +8,8 @@ before a replacement, a sign of change.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from types import ModuleType
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -57,7 +58,7 @@ class Arbiter(Judge):
 
     adapter = Path(__file__).parent / "arbiter.npz"
     model = files.ARBITER_MODEL
-    family = deberta
+    family: ClassVar[ModuleType] = deberta
 
     @staticmethod
     def tokens(tokenizer: Any, first: str, later: str) -> list[int]:

@@ -107,7 +107,7 @@ class Context:
     def judge(self) -> Panel | None:
         """Return the entailment models, or None if not even the small one can be had."""
         small = adapted.load(Judge, self.engine.home, self.settings, download=self.engine.downloads)
-        return small and Panel(small, self._arbiter)
+        return Panel(small, self._arbiter) if small else None
 
     def _arbiter(self) -> Arbiter | None:
         home, download, in_force = self.engine.home, self.engine.downloads, self.settings

@@ -31,9 +31,10 @@ def find_project(projects: Projects, caller: Caller) -> str | None:
 
 
 def scopes_seen(projects: Projects, caller: Caller) -> list[str | None]:
-    """Return every id of the caller's project, and None for the global records."""
+    """Return every id of the caller's project, and None if it sees the global records."""
     project = find_project(projects, caller)
-    return [None, *(projects.members(project) if project else ())]
+    shared = [None] if caller.confined_to is None else []
+    return [*shared, *(projects.members(project) if project else ())]
 
 
 def is_in_a_project(caller: Caller) -> bool:

@@ -135,7 +135,7 @@ def _projects(context: Context, connection: Connection, selection: Selection) ->
     # A host's conversation, or a file, is one and the same wherever the command is run.
     is_one = selection.conversation is not None or selection.file is not None
     if selection.all_projects or (is_one and caller.folder):
-        return None
+        return None if caller.confined_to is None else projects.members_named(caller.confined_to)
     if project := find_project(projects, caller):
         return projects.members(project)
     return [] if is_in_a_project(caller) else [""]

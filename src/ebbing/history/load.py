@@ -26,6 +26,8 @@ from ebbing.store import erasure, records, timelines
 from ebbing.store import vocabulary as word
 from ebbing.store.changes import Change
 from ebbing.store.projects import Projects, add_aliases
+from ebbing.text.scrub import well_formed
+from ebbing.text.secrets import remove_secrets
 
 _BATCH = 500
 _LAST_TIME = 2_900_000 * clock.DAY
@@ -176,9 +178,11 @@ def _draft(context: Context, line: _Line, project: str | None) -> Draft:
     user = context.caller.user
     draft = Draft(**line.model_dump(exclude={"project_aliases", "reverted", "links", "marks"}))
     at = clock.instant(line.at, "at")
-    return scrubbed(
-        replace(draft, id=_own_id(user, line, line.id), at=at, user=user, project=project)
-    )
+    draft = replace(draft, id=_own_id(user, line, line.id), at=at, user=user, project=project)
+    if draft.kind != "document":
+        return scrubbed(draft)
+    # A file may merely mention the private tag, and what it did withhold is gone already.
+    return replace(scrubbed(draft), text=remove_secrets(well_formed(draft.text)))
 
 
 def _own_id(user: str, line: _Line, record_id: str) -> str:

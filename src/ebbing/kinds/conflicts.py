@@ -8,6 +8,8 @@ from ebbing.engine.identity import find_project, is_in_a_project
 from ebbing.intake.revising import retire
 from ebbing.store.database import Connection, rows
 from ebbing.store.fetching import fetch_ids, read_record
+from ebbing.store.projects import Projects
+from ebbing.store.records import scope_of
 from ebbing.store.vocabulary import COMPATIBLE
 
 _OPEN = """SELECT c.source, source_start, source_stop, target, start, stop
@@ -17,6 +19,11 @@ _OPEN = """SELECT c.source, source_start, source_stop, target, start, stop
 def open_conflicts(connection: Connection, user: str) -> list[Conflict]:
     """Return all of a user's, oldest first."""
     links = rows(connection, _OPEN, user)
+    if (names := connection.confined_to) is not None:
+        allowed = Projects.load(connection, user).members_named(names)
+        links = [
+            link for link in links if all(scope_of(connection, e) in allowed for e in link[::3])
+        ]
     found = fetch_ids(connection, user, (each for link in links for each in link[::3]))
     conflicts = []
     for link in links:

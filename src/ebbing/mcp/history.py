@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from ebbing.client import Client
+from ebbing.client import Calls
 from ebbing.core.ids import SHORT
 from ebbing.mcp.tool import Json, Tool, choice, need, quoted, string
 from ebbing.text.chunks import clip
@@ -22,7 +22,7 @@ def _effects(effects: list[Json], lead: str = "", **labels: str | None) -> list[
     ]
 
 
-def _log(client: Client, since: str | None) -> str:
+def _log(client: Calls, since: str | None) -> str:
     items = []
     for change in client.call("history.log", since=since, limit=10):
         labels = {"change": change["id"][:SHORT], "by": change["actor"], "when": change["at"][:16]}
@@ -44,7 +44,7 @@ def _conflicts(found: list[Json]) -> str:
     return shown and f"Conflicts, in pairs. Ask the user which holds.\n{shown}"
 
 
-def _switch(client: Client, name: str) -> str:
+def _switch(client: Calls, name: str) -> str:
     """The session stays on a branch until it switches, merges or drops."""
     if name not in ("main", *(each["name"] for each in client.call("history.branches"))):
         client.call("history.branch", name=name)
@@ -52,14 +52,14 @@ def _switch(client: Client, name: str) -> str:
     return f"Now on {name}."
 
 
-def _end(client: Client, action: str, name: str) -> str:
+def _end(client: Calls, action: str, name: str) -> str:
     result = client.call(f"history.{action}", name=name)
     if client.caller.branch == name:
         client.caller = replace(client.caller, branch=None)
     return _diff(result) if action == "merge" else "Dropped."
 
 
-def _history(client: Client, action: str, target: str | None = None) -> str:
+def _history(client: Calls, action: str, target: str | None = None) -> str:
     if action == "log":
         return _log(client, target)
     if action == "conflicts":

@@ -3,14 +3,14 @@
 import json
 from typing import Any
 
-from ebbing.client import Client
+from ebbing.client import Calls
 from ebbing.core.ids import SHORT
 from ebbing.mcp.tool import FLAG, STRING, Json, Tool, choice, dated_labels, need, quoted, string
 from ebbing.text.frame import frame, quote
 
 
 def _fact(
-    client: Client,
+    client: Calls,
     action: str,
     key: str | None = None,
     value: str | None = None,
@@ -38,7 +38,7 @@ def _facts(found: list[Json]) -> str:
 
 
 def _skill(
-    client: Client,
+    client: Calls,
     action: str,
     name: str | None = None,
     content: str | None = None,
@@ -62,7 +62,7 @@ def _skill(
 
 
 def _intend(
-    client: Client, text: str | None = None, due: str | None = None, done: str | None = None
+    client: Calls, text: str | None = None, due: str | None = None, done: str | None = None
 ) -> str:
     if done:
         client.call("intentions.fulfil", id=done, note=text)
@@ -73,7 +73,7 @@ def _intend(
     return quoted(client.call("intentions.all")) or "Nothing is pending."
 
 
-def _state(client: Client, **changes: Any) -> str:
+def _state(client: Calls, **changes: Any) -> str:
     state = client.call("state.set" if changes else "state.get", **changes)
     own = {name: value for name, value in state.items() if value and name != "at"}
     shown = frame([quote(json.dumps(own, ensure_ascii=False), {"note": "working state"})])

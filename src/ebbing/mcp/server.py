@@ -14,7 +14,8 @@ from typing import Any, TextIO
 from ebbing.client import Client
 from ebbing.core.errors import EbbingError
 from ebbing.core.version import VERSION
-from ebbing.mcp.guide import Offer, offer_for
+from ebbing.mcp import toolsets
+from ebbing.mcp.guide import Offer
 from ebbing.sources.hosts.base import Host
 
 # For any other version the SDK does the greeting too.
@@ -22,9 +23,9 @@ _PROTOCOLS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 _NO_SUCH_METHOD = {"code": -32601, "message": "Method not found"}
 
 
-def serve(client: Client, host: Host | None) -> None:
+def serve(client: Client, host: Host | None, toolset: str) -> None:
     """Serve until stdin closes."""
-    offer = offer_for(host)
+    offer = toolsets.offer(toolset, host)
     if host and host.is_swept:  # nothing else would start the daemon that sweeps
         threading.Thread(target=_start_daemon, args=[client], daemon=True).start()
     with (

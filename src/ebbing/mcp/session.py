@@ -2,6 +2,7 @@
 
 import json
 from collections import deque
+from collections.abc import Callable
 from functools import partial
 from typing import IO, Any, TextIO, cast
 
@@ -11,7 +12,7 @@ import mcp_types as types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from ebbing.client import Client
+from ebbing.client import Calls
 from ebbing.core import problems
 from ebbing.core.errors import InputError
 from ebbing.core.version import VERSION
@@ -41,7 +42,7 @@ class _Wire:
 
 
 def run_session(
-    client: Client,
+    client: Calls,
     offer: Offer,
     reader: TextIO,
     writer: TextIO,
@@ -53,27 +54,34 @@ def run_session(
     anyio.run(_serve, client, offer, anyio.AsyncFile(wire))
 
 
-async def _serve(client: Client, offer: Offer, wire: anyio.AsyncFile[str]) -> None:
+async def _serve(client: Calls, offer: Offer, wire: anyio.AsyncFile[str]) -> None:
+    server = make_server(offer, lambda _: client)
+    async with stdio_server(wire, wire) as (reader, writer):
+        await server.run(reader, writer, server.create_initialization_options())
+
+
+def make_server(offer: Offer, calls_for: Callable[[Any], Calls]) -> Server[Any]:
+    """Return a server for any transport. `calls_for` gets a tool call's HTTP request, if any."""
+
     async def list_tools(_context: Any, _params: Any) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[types.Tool(**tool.listing) for tool in offer.tools])
 
-    async def call_tool(_context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+        client = calls_for(context.request)
         call = partial(_call, client, offer, params.name, params.arguments or {})
         return await anyio.to_thread.run_sync(call, abandon_on_cancel=True)
 
-    server: Server[Any] = Server(
+    return Server(
         "ebbing",
         version=VERSION,
         instructions=offer.instructions,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
-    async with stdio_server(wire, wire) as (reader, writer):
-        await server.run(reader, writer, server.create_initialization_options())
 
 
 def _call(
-    client: Client, offer: Offer, name: str, arguments: dict[str, Any]
+    client: Calls, offer: Offer, name: str, arguments: dict[str, Any]
 ) -> types.CallToolResult:
     # Some models send null for each optional argument that they don't mean to use.
     arguments = {key: value for key, value in arguments.items() if value is not None}

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ebbing.client import Client
+from ebbing.client import Calls
 from ebbing.core.errors import InputError
 from ebbing.core.ids import SHORT
 from ebbing.mcp import history, kinds
@@ -18,7 +18,7 @@ _DEGRADED = {
 }
 
 
-def _recall(client: Client, query: str, exact: bool = False, **more: Any) -> str:
+def _recall(client: Calls, query: str, exact: bool = False, **more: Any) -> str:
     if exact:
         more.pop("around", None)
         until = more.pop("as_of", None)
@@ -36,7 +36,7 @@ def _recall(client: Client, query: str, exact: bool = False, **more: Any) -> str
 
 
 def _remember(
-    client: Client, text: str, question: str | None = None, kind: str = "note", **more: Any
+    client: Calls, text: str, question: str | None = None, kind: str = "note", **more: Any
 ) -> str:
     everywhere = more.pop("everywhere", False)
     if any(more.values()) and (question or kind != "note"):
@@ -56,15 +56,15 @@ def _remember(
     return f"Remembered as {record['id'][:SHORT]}.{waits}"
 
 
-def _correct(client: Client, **arguments: Any) -> str:
+def _correct(client: Calls, **arguments: Any) -> str:
     return f"Replaced by {client.call('correct', **arguments)['id'][:SHORT]}."
 
 
-def _recent(client: Client, limit: int = 10, **more: Any) -> str:
+def _recent(client: Calls, limit: int = 10, **more: Any) -> str:
     return quoted(client.call("recent", limit=limit, **more)) or "Memory is empty."
 
 
-def _show(client: Client, id: str, offset: int = 0) -> str:
+def _show(client: Calls, id: str, offset: int = 0) -> str:
     record, stop = client.call("get", id=id), offset + _PAGE_CHARACTERS
     page = frame([quote(record["text"][offset:stop], dated_labels(record))])
     return page + (
@@ -72,11 +72,11 @@ def _show(client: Client, id: str, offset: int = 0) -> str:
     )
 
 
-def _forget(client: Client, ids: list[str]) -> str:
+def _forget(client: Calls, ids: list[str]) -> str:
     return f"Forgot {counted(client.call('forget', id=ids)['count'], 'record')}."
 
 
-def _check(client: Client, claim: str) -> str:
+def _check(client: Calls, claim: str) -> str:
     result = client.call("check", claim=claim)
     parts = (result["verdict"], quoted(result["evidence"][:4]), _DEGRADED.get(result["degraded"]))
     return "\n".join(filter(None, parts))

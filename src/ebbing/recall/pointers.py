@@ -11,6 +11,7 @@ from ebbing.store import records
 from ebbing.store.database import Connection
 from ebbing.store.snapshot import Snapshot
 from ebbing.text import exact
+from ebbing.text.asking import CAMEL_CASE
 from ebbing.text.terms import telling_terms
 
 _MOST_READ = 100  # records whose text is checked for one wording
@@ -55,6 +56,8 @@ def _with_literal(
         return np.empty(0, np.int64)
     places = holding_all(snapshot, terms)
     places = places[seen[places]]
+    if CAMEL_CASE.fullmatch(literal):  # its term is the whole name, in either style
+        return places
     places = places[np.argsort(-matches.words[places] - matches.meaning[places] / 4)[:_MOST_READ]]
     pattern = [exact.pattern(literal)]
     texts = records.texts_in(connection, snapshot.row[places].tolist())

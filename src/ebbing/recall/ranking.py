@@ -166,7 +166,7 @@ def rank(candidates: Candidates, replaced: Mask, eligible: Mask) -> Ranking:
 def _later_first(ranking: Ranking) -> Ranking:
     """In a near tie, a record that updates another leads it, and the talk that surrounded it."""
     found, standing = ranking.candidates, ranking.candidates.snapshot.standing
-    if found.cue.asking.of_past or found.cue.periods:
+    if found.cue.asking.of_past or found.cue.asking.of_events or found.cue.periods:
         return ranking
     if not (standing.updates or standing.overtaken or ranking.replaced[found.places].any()):
         return ranking

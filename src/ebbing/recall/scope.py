@@ -61,6 +61,9 @@ def in_reach(snapshot: Snapshot, caller: Caller, scope: Scope, *, hidden_too: bo
         seen = np.ones(len(snapshot), np.bool_)
     else:
         seen = snapshot.labels["project"].among(scopes_seen(snapshot.projects, caller))
+    if caller.confined_to is not None:
+        allowed = snapshot.projects.members_named(caller.confined_to)
+        seen &= snapshot.labels["project"].among(allowed)
     seen[snapshot.standing.hidden] &= hidden_too
     expiring, times = snapshot.standing.columns[EXPIRY]
     seen[expiring[times <= clock.to_micros(clock.now())]] = False

@@ -273,7 +273,8 @@ def date_named(found: Candidates) -> Floats:
     at, closeness = found.snapshot.at[found.places], _nothing(found)
     for first, last in found.cue.periods:
         days_after = np.maximum(at - last, 0) / clock.DAY
-        near = np.where(at <= last, 1, 0.4 * np.exp(-days_after / 7)) * (at >= first)
+        told_later = 0.4 if last - first < 3_650 * clock.DAY else 0  # not for "before March"
+        near = np.where(at <= last, 1, told_later * np.exp(-days_after / 7)) * (at >= first)
         closeness = np.maximum(closeness, near.astype(np.float32))
     return closeness
 

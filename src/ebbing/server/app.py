@@ -1,10 +1,8 @@
 """The routes on the daemon's private socket."""
 
-import json
 import os
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import Any
 
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
@@ -16,14 +14,13 @@ from ebbing.ambient.events import is_own_llm, read_notice
 from ebbing.api import table
 from ebbing.core import clock, problems
 from ebbing.core.caller import Caller
-from ebbing.core.errors import EbbingError, InputError, NotFoundError
 from ebbing.core.version import VERSION
 from ebbing.engine.context import Engine
+from ebbing.server.replies import failure, json_object, json_reply
 from ebbing.server.worker import Worker
 
 # How long each kind of request waits for earlier events to be captured, in seconds.
 _PATIENCE = {"start": 1.0, "prompt": 0.2, "reply": 0.3, "end": 0.3, "command": 3.0}
-_STATUS: dict[type, int] = {InputError: 400, NotFoundError: 404}
 
 
 def make_app(engine: Engine, worker: Worker) -> Starlette:
@@ -62,23 +59,19 @@ class _Routes:
     def operation(self, request: Request, body: bytes) -> Response:
         """Run an operation from the table."""
         try:
-            caller = Caller(**_json_object(request.headers.get("ebbing-caller", "{}")))
+            caller = Caller(**json_object(request.headers.get("ebbing-caller", "{}")))
             caller = replace(caller, overrides=self._worker.with_own(caller.overrides))
             name = request.path_params["operation"]
             self._worker.idling.wake()
-            return _json(table.run(self._engine, caller, name, _json_object(body or "{}")))
-        except Exception as error:  # the caller gets one line, and no text reaches the log
-            message = problems.describe(error)
-            if not isinstance(error, EbbingError):
-                problems.report(self._engine.home, "operation", message)
-            failure = {"error": type(error).__name__, "message": message}
-            return _json(failure, _STATUS.get(type(error), 500))
+            return json_reply(table.run(self._engine, caller, name, json_object(body)))
+        except Exception as error:
+            return failure(self._engine.home, error)
 
     def status(self, _request: Request, _body: bytes) -> Response:
         """Catch up with the hooks, then say who is here."""
         self._worker.settle(_PATIENCE["command"])
         about = {"pid": os.getpid(), "version": VERSION, "since": self._since.isoformat()}
-        return _json(about | {"state": self._worker.idling.state})
+        return json_reply(about | {"state": self._worker.idling.state})
 
 
 def _threaded(
@@ -88,17 +81,3 @@ def _threaded(
         return await run_in_threadpool(handle, request, await request.body())
 
     return endpoint
-
-
-def _json(value: object, status: int = 200) -> Response:
-    return Response(json.dumps(value), status, media_type="application/json")
-
-
-def _json_object(text: str | bytes) -> Mapping[str, Any]:
-    try:
-        parsed = json.loads(text)
-    except ValueError:
-        parsed = None
-    if not isinstance(parsed, dict):
-        raise InputError("The request is not a JSON object. Send the arguments by name.")
-    return parsed

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -15,9 +15,10 @@ MAIN = "main"
 
 
 class Connection(apsw.Connection):
-    """A connection, and the branch that the store's views show it until it is given back."""
+    """A connection, with its borrower's branch and the only projects that it may read, if any."""
 
     branch = MAIN
+    confined_to: Sequence[str] | None = None
 
 
 _FAULTS: dict[type[apsw.Error], str] = {
@@ -86,7 +87,7 @@ class Database:
                 if self._closed:
                     connection.close()
                 else:
-                    connection.branch = MAIN
+                    connection.branch, connection.confined_to = MAIN, None
                     self._idle.append(connection)
 
     def empty_log(self, *, patient: bool = True) -> bool:

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from ebbing.core import clock, confidence
-from ebbing.core.errors import NotFoundError
+from ebbing.core.errors import AccessError, NotFoundError
 from ebbing.core.records import Outdated, Record, State
 from ebbing.store import records
 from ebbing.store import vocabulary as word
@@ -78,6 +78,10 @@ def fetch_fields(
 ) -> list[_Fields]:
     """Like `fetch`, as the keyword arguments of a `Record` or of a subclass."""
     stored = rows(connection, _RECORDS, json.dumps(list(wanted)))
+    if (names := connection.confined_to) is not None:  # the last line of defence
+        allowed = projects.members_named(names)
+        if any(row[3] not in allowed for row in stored):
+            raise AccessError("That involves a record beyond this token's projects. Use another.")
     marks: dict[str, _Fields] = defaultdict(dict)
     for target, kind, mark in rows(connection, _MARKS, json.dumps([row[8] for row in stored])):
         marks[target][kind] = mark

@@ -47,6 +47,11 @@ class Projects:
         head = self.current(project)
         return [head, *(other for other in self.merged_into if self.current(other) == head)]
 
+    def members_named(self, names: Iterable[str]) -> list[str]:
+        """Like `members`, for all of these names that are known."""
+        known = (self.aliases.get(("name", name)) for name in names)
+        return [member for project in known if project for member in self.members(project)]
+
     def name(self, project: str | None) -> str | None:
         """Return what the project is called; None stands for no project."""
         return project and self.names.get(self.current(project))

@@ -12,6 +12,7 @@ from ebbing.core.records import Draft
 from ebbing.store.changes import Change
 from ebbing.store.database import Connection, column, rows, value
 from ebbing.store.postings import encode
+from ebbing.store.projects import Projects
 from ebbing.text.terms import wording_digest
 from ebbing.text.traits import Traits
 
@@ -107,8 +108,11 @@ def find(connection: Connection, user: str, prefix: str) -> int:
             "as `ebbing recall` and `ebbing recent` show them."
         )
     prefix = prefix.lower()
-    query = "SELECT row FROM records WHERE id BETWEEN ? AND ? AND +user = ? LIMIT 2"
-    found = column(connection, query, prefix, prefix + "g", user)
+    query = """SELECT row FROM placed_records WHERE id BETWEEN ?1 AND ?1 || 'g' AND +user = ?2
+               AND (?3 IS NULL OR scope IN (SELECT value FROM json_each(?3))) LIMIT 2"""
+    names = connection.confined_to
+    allowed = names and json.dumps(Projects.load(connection, user).members_named(names))
+    found = column(connection, query, prefix, user, allowed)
     if not found:
         raise NotFoundError(f"No record has the id {prefix}. Find one with `ebbing recall`.")
     if len(found) > 1:

@@ -115,5 +115,6 @@ def find_branch(connection: Connection, user: str, name: str | None) -> str:
 
 
 def enter(connection: Connection, caller: Caller) -> None:
-    """Let the rest of a transaction see the caller's branch."""
+    """Let the rest of a transaction see the caller's branch, and no project that it may not."""
+    connection.confined_to = caller.confined_to
     connection.branch = find_branch(connection, caller.user, caller.branch)

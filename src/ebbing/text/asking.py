@@ -22,6 +22,7 @@ _OF_PAST = re.compile(
     r"(?<!how old )(?<!year old )(?<!year-old )\w+|before(?: that| this| then| it)?\W*$"
     r"|before (?:we|i|the|it) (?:mov|switch|chang|migrat))"
 )
+_OF_EVENTS = re.compile(r"\b(?:did|was|were)\b|\b(?:has|have)\b[^.?!]{0,60}ed\b")
 _WHY = re.compile(
     r"\b(?:why|caus\w+|reasons?|how come|culprit|to blame|explains?|what went wrong"
     r"|what(?:'s| \w+)? (?:behind|led|leads?|triggere?d?|made|makes|broke|kept|stopped))\b"
@@ -41,7 +42,9 @@ _EVENT = re.compile(
 _QUOTED = re.compile(r"[\"“`]([^\"“”`\n]{3,200})[\"”`]|(?<!\w)'([^'\n]{3,200})'(?!\w)")
 # Several words to the index, but one thing to whoever typed it: src/app.py, ERR-4412, v2.1.
 _COMPOUND = re.compile(r"(?<![\w./:-])(?=[\w./:-]*[\d./:_]\w)\w++(?:[./:-]++\w++)+")
-_CODE = re.compile(r"\b(?:[^\W_]++(?:_[^\W_]++)+|[A-Za-z]++\d{3,})\b")  # parse_config, E1042
+CAMEL_CASE = re.compile(r"[a-z]{2,}+(?:[A-Z][a-z]++)+")
+# parse_config, E1042, parseConfig
+_CODE = re.compile(rf"\b(?:[^\W_]++(?:_[^\W_]++)+|[A-Za-z]++\d{{3,}}|{CAMEL_CASE.pattern})\b")
 # Words for the conversation itself, which are no subject of it.
 _TALK = re.compile(
     r"(?:talk|discuss|chat+|speak|spoke|say|said|tell|told|mention|ask|happen|work|go|went|done|cover"
@@ -61,6 +64,7 @@ class Asking:
     of_self: bool  # it is about whoever asks
     looks_back: bool  # it asks for something known, and sets no task
     of_past: bool  # it wants what held before
+    of_events: bool  # it asks what happened, which no later word changes
     why: bool  # it wants a cause
     intent: Intent
     literals: tuple[str, ...]  # wordings that it wants as they are
@@ -80,6 +84,7 @@ def read_asking(cue: str) -> Asking:
         of_self=not of_assistant and bool(_OF_SELF.search(lowered)),
         looks_back=of_assistant or bool(_LOOKS_BACK.search(lowered)),
         of_past=bool(_OF_PAST.search(lowered)),
+        of_events=bool(_OF_EVENTS.search(lowered)),
         why=bool(_WHY.search(lowered)),
         intent=next((name for name, own in _INTENTS.items() if own.search(lowered)), "default"),
         literals=tuple(dict.fromkeys(quoted + _COMPOUND.findall(cue) + _CODE.findall(cue)))[

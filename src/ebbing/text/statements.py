@@ -2,7 +2,7 @@
 
 import re
 
-from ebbing.text.chunks import OTHER_STOPS, Span
+from ebbing.text.chunks import CLOSERS, OTHER_STOPS, Span, without_inner_stops
 from ebbing.text.terms import count_telling, terms
 
 _CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
@@ -30,14 +30,14 @@ _FEWEST_ALONE = 3  # telling terms
 
 def sentences(text: str) -> list[Span]:
     """Return the spans of a text's sentences, outside its blocks of code."""
-    prose = _CODE.sub(lambda match: "\n" * len(match[0]), text)
+    prose = without_inner_stops(_CODE.sub(lambda match: "\n" * len(match[0]), text))
     edges = [0, *(edge for match in _BOUNDARY.finditer(prose) for edge in match.span()), len(text)]
     return [(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b]
 
 
 def is_question(sentence: str) -> bool:
     """Tell whether a sentence ends as a question does."""
-    return sentence.rstrip("\"'”) !").endswith(("?", "\uff1f"))
+    return sentence.rstrip(f"\"') !{CLOSERS}").endswith(("?", "\uff1f"))
 
 
 def is_prose(sentence: str) -> bool:

@@ -1,0 +1,1 @@
+"""Ebbing inside other frameworks."""

@@ -1,0 +1,25 @@
+"""The toolsets by name: Ebbing's own, and those of the systems that it replaces."""
+
+from importlib import import_module
+
+from ebbing.core.errors import InputError
+from ebbing.mcp.guide import Offer, offer_for
+from ebbing.sources.hosts.base import Host
+
+DEFAULT = "ebbing"
+NAMES: tuple[str, ...] = (DEFAULT,)
+
+
+def checked(name: str) -> str:
+    """Return a toolset's name, if there is one by it."""
+    if name not in NAMES:
+        raise InputError(f"There is no such toolset. Use one of: {', '.join(NAMES)}.")
+    return name
+
+
+def offer(name: str, host: Host | None = None) -> Offer:
+    """Return a toolset's tools and instructions. Each of the others is a module with an `OFFER`."""
+    if checked(name) == DEFAULT:
+        return offer_for(host)
+    found: Offer = import_module(f"{__name__}.{name.replace('-', '_')}").OFFER
+    return found

@@ -1,0 +1,1 @@
+"""The server on TCP: the HTTP API, MCP and the dashboard."""
