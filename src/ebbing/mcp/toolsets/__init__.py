@@ -1,13 +1,15 @@
 """The toolsets by name: Ebbing's own, and those of the systems that it replaces."""
 
 from importlib import import_module
+from pkgutil import iter_modules
 
 from ebbing.core.errors import InputError
 from ebbing.mcp.guide import Offer, offer_for
 from ebbing.sources.hosts.base import Host
 
 DEFAULT = "ebbing"
-NAMES: tuple[str, ...] = (DEFAULT,)
+_MODULES = [each.name for each in iter_modules(__path__) if not each.name.startswith("_")]
+NAMES = (DEFAULT, *(name.replace("_", "-") for name in _MODULES))
 
 
 def checked(name: str) -> str:
