@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Iterator
 
-from ebbing.api import ingesting
+from ebbing.api import importing, ingesting
 from ebbing.api.operation import Operations
 from ebbing.core.errors import InputError
 from ebbing.core.ingestion import Ingested
@@ -23,6 +23,17 @@ class FileVerbs(Operations):
         report = ingesting.ingest(self._context(), roots, lambda *_: None, restore=restore)
         if [each.path for each in report.failed] == list(map(str, roots)):
             raise InputError(f"{report.failed[0].path}: {report.failed[0].reason}")
+        return report
+
+    def import_(self, *paths: str | os.PathLike[str]) -> importing.ImportReport:
+        """Bring in transcripts, exports and other memory systems' stores, each known by content.
+
+        A second run adds only what is new. What fails is in the report's `failures`, and stops
+        nothing else; if nothing at all could be read, it raises.
+        """
+        report = importing.import_files(self._context(), ingesting.roots(paths), lambda *_: None)
+        if report.failures and not report.files:
+            raise InputError(report.failures[0])
         return report
 
     def watch(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -22,16 +23,21 @@ _USUAL_NAME = re.compile(
 )
 
 
+@dataclass(slots=True)
+class ImportReport(Imported):
+    """What became of all that was read."""
+
+
 def past_transcripts() -> list[Path]:
     """Return the transcripts of every host that this user has."""
     return [path for host in HOSTS.values() for path in host.transcripts()]
 
 
-def import_files(context: Context, paths: Sequence[Path], progress: Progress) -> Imported:
+def import_files(context: Context, paths: Sequence[Path], progress: Progress) -> ImportReport:
     """Import files, and the transcripts within folders. One that fails stops no other."""
     files = list(dict.fromkeys(_files(paths)))
     sizes = [path.stat().st_size if path.is_file() else 0 for path in files]
-    tally, done, total = Imported(), 0, sum(sizes)
+    tally, done, total = ImportReport(), 0, sum(sizes)
     for path, size in zip(files, sizes, strict=True):
         try:
             own = _import_file(context, path, partial(_advance, progress, done, total))
