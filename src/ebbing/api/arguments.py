@@ -1,5 +1,6 @@
 """Checking what callers pass, so that a mistake gets a clear error before anything is written."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -19,6 +20,7 @@ from ebbing.text.deadlines import time_ahead
 from ebbing.text.scrub import well_formed
 
 _LONGEST_LABEL = 500
+_MOST_METADATA, _DEEPEST = 64_000, 20  # characters of JSON; levels
 _SALIENCE = {"unflagged": 0.0, "notable": 0.5, "critical": 1.0}
 
 
@@ -71,6 +73,25 @@ def mapping(value: object, name: str, example: str) -> dict[str, str]:
     if not isinstance(value, Mapping):
         raise InputError(f"`{name}` must be like {example}.")
     return {label(key, name): label(item, name) for key, item in value.items()}
+
+
+def metadata(value: object) -> dict[str, Any]:
+    """Check names that each have a JSON value, and return them as they will be read back."""
+    try:
+        written = json.dumps(dict(value), allow_nan=False) if isinstance(value, Mapping) else ""
+        if len(written) <= _MOST_METADATA and _depth(found := json.loads(written)) <= _DEEPEST:
+            return dict(found)
+    except (TypeError, ValueError, RecursionError):
+        pass
+    raise InputError(
+        f'`metadata` must be JSON values by name, such as {{"ticket": 7}}, '
+        f"of at most {_MOST_METADATA:,} characters and {_DEEPEST} levels."
+    )
+
+
+def _depth(value: object) -> int:
+    inner = list(value.values()) if isinstance(value, dict) else value
+    return 1 + max(map(_depth, inner), default=0) if isinstance(inner, list) else 0
 
 
 def whole(value: object, name: str, least: int = 1) -> int:

@@ -22,15 +22,24 @@ class Graph(Operations):
     """The links between records."""
 
     @operation("write")
-    def link(self, source: str, target: str, *, type: str = "causal", weight: float = 1.0) -> Link:
+    def link(
+        self,
+        source: str,
+        target: str,
+        *,
+        type: str = "causal",
+        weight: float = 1.0,
+        label: str | None = None,
+    ) -> Link:
         """Link two records: "causal" (cause first), "co_occurrence", "similar" or "entity"."""
         check.one_of(type, "type", EDGES)
-        return links.link(self._context(), source, target, type, check.share(weight, "weight"))
+        weight, label = check.share(weight, "weight"), check.optional_label(label, "label")
+        return links.link(self._context(), source, target, type, weight, label)
 
     @operation("write")
-    def reinforce(self, ids: Sequence[str]) -> list[Link]:
-        """Count some records as used together, as a pack does."""
-        return links.reinforce(self._context(), check.labels(ids, "ids"))
+    def reinforce(self, ids: Sequence[str], *, together: bool = True) -> list[Link]:
+        """Count some records as used: `together`, as a pack does, or each by itself."""
+        return links.reinforce(self._context(), check.labels(ids, "ids"), together=bool(together))
 
     @operation("read")
     def neighbours(self, id: str) -> list[Neighbour]:
@@ -38,9 +47,9 @@ class Graph(Operations):
         return links.neighbours(self._context(), id)
 
     @operation("read")
-    def topology(self, *, all_projects: bool = False) -> Topology:
-        """Measure the graph."""
-        return topology.topology(self._context(), Scope(all_projects=all_projects))
+    def topology(self, *, all_projects: bool = False, shape: bool = True) -> Topology:
+        """Measure the graph. Without its `shape`, which takes longest, there are only counts."""
+        return topology.topology(self._context(), Scope(all_projects=all_projects), shape=shape)
 
     @operation("read")
     def match(

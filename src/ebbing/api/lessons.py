@@ -10,11 +10,13 @@ from ebbing.core.clock import Moment
 from ebbing.core.errors import InputError
 from ebbing.core.learning import Action, Affect, Answer, Belief, Event, Severity
 from ebbing.core.records import Hit, Record
-from ebbing.insight import answering, lessons, mattering
+from ebbing.insight import answering, generalising, lessons, mattering
 from ebbing.insight.mattering import Outcome
 from ebbing.intake.marking import set_marks
 from ebbing.recall.cue import shortened
 from ebbing.recall.scope import Scope
+from ebbing.sleep import at_once
+from ebbing.store.fetching import read_record
 from ebbing.store.vocabulary import FADED
 
 
@@ -40,10 +42,35 @@ class LessonVerbs(Operations):
 
     @operation("read")
     def actions(
-        self, query: str | None = None, *, limit: int | None = None, all_projects: bool = False
+        self,
+        query: str | None = None,
+        *,
+        limit: int | None = None,
+        all_projects: bool = False,
+        evidence: Sequence[str] | None = None,
     ) -> list[Action]:
-        """Return what helped before: with a trouble, or with any."""
-        return lessons.actions(self._context(), *_query(query, limit, all_projects))
+        """Return what helped before: with a trouble, with any, or by the ids of its `evidence`."""
+        query, limit, scope = _query(query, limit, all_projects)
+        if evidence is None:
+            return lessons.actions(self._context(), query, limit, scope)
+        if query is not None:
+            raise InputError("Give either a `query` or `evidence`.")
+        ids = check.labels(evidence, "evidence")
+        return lessons.actions_of(self._context(), ids, scope)[:limit]
+
+    @operation("write")
+    def learn_actions(self, ids: Sequence[str]) -> list[Action]:
+        """Read these records for what helped, now and not in the next sleep, and return that."""
+        context, ids = self._context(), check.labels(ids, "ids")
+        with context.read() as (connection, _):
+            found = [read_record(connection, self._caller.user, each) for each in ids]
+        at_once.learn_actions(context, found)
+        return lessons.actions_of(context, ids, Scope(all_projects=True))
+
+    @operation("write")  # it spends the LLM's budget
+    def generalise(self) -> int:
+        """Have the LLM draw beliefs from this project's related notes. Returns how many are new."""
+        return generalising.generalise(self._context())
 
     @operation("write")  # it spends the LLM's budget
     def ask(self, question: str, **filters: Unpack[Filters]) -> Answer:
@@ -53,10 +80,13 @@ class LessonVerbs(Operations):
         return answering.ask(self._context(), shortened(question), check.scope(filters))
 
     @operation("read")
-    def complete(self, fragment: str, **filters: Unpack[Filters]) -> Hit | None:
-        """Return the record that a half-remembered fragment came from, if any."""
+    def complete(
+        self, fragment: str, *, threshold: float = 0.6, **filters: Unpack[Filters]
+    ) -> Hit | None:
+        """Return the record that a fragment came from: one with `threshold` of its words."""
         fragment = shortened(check.text(fragment, "fragment"))
-        return answering.complete(self._context(), fragment, check.scope(filters))
+        least = check.share(threshold, "threshold")
+        return answering.complete(self._context(), fragment, check.scope(filters), least)
 
     @operation("read")
     def affect(self, id: str) -> Affect:

@@ -1,7 +1,7 @@
 """`Memory`: the library's face, and the operations behind every other door."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self, Unpack, get_args
 
 from ebbing.ambient.capturing import capture
@@ -9,6 +9,7 @@ from ebbing.ambient.packs import for_prompt
 from ebbing.api import arguments as check
 from ebbing.api import ingesting
 from ebbing.api.arguments import Filters
+from ebbing.api.details import DetailVerbs
 from ebbing.api.files import FileVerbs
 from ebbing.api.groups import Groups
 from ebbing.api.lessons import LessonVerbs
@@ -40,7 +41,7 @@ from ebbing.text.zoom import Zoom
 _CATCH_UP_BATCHES = 8
 
 
-class Verbs(Groups, LessonVerbs):
+class Verbs(Groups, LessonVerbs, DetailVerbs):
     """The operations of a `Memory`, apart from its opening and closing."""
 
     @operation("write")
@@ -56,6 +57,8 @@ class Verbs(Groups, LessonVerbs):
         salience: float | str | None = None,
         epistemic_status: str | None = None,
         expires: Moment | None = None,
+        title: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
     ) -> Record:
         """Store a note, word for word.
 
@@ -69,10 +72,15 @@ class Verbs(Groups, LessonVerbs):
             salience: From 0 to 1, or "notable" (0.5) or "critical" (1).
             epistemic_status: "fact", "estimate", "hypothesis" or "opinion".
             expires: When to destroy it: a time, or words such as "in 3 days".
+            title: What it is about. It is searched with the text.
+            metadata: JSON values of your own, which come back with the record.
         """
         marks = check.rating(confidence, salience, epistemic_status)
         marks |= {PIN: pin or None, EXPIRY: check.time_to_come(expires, "expires")}
-        fields = {"at": check.moment(at, "at"), "tags": check.labels(tags, "tags")}
+        fields: dict[str, Any] = {"at": check.moment(at, "at"), "tags": check.labels(tags, "tags")}
+        fields["title"] = None if title is None else check.text(title, "title").strip() or None
+        if metadata is not None and (own := check.metadata(metadata)):
+            fields["meta"] = {fetching.METADATA: own}
         text = check.text(text, "text")
         return notes.remember(self._context(), text, marks, everywhere=everywhere, **fields)
 

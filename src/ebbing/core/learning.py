@@ -12,7 +12,10 @@ Severity = Literal["info", "warning", "critical"]
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Belief:
-    """A cause and its effect, in the words of its first `evidence`, which are records' ids."""
+    """A cause and its effect, in the words of its first `evidence`, which are records' ids.
+
+    One that an LLM drew from several records has its `lesson` in a sentence too.
+    """
 
     id: str
     text: str
@@ -23,6 +26,7 @@ class Belief:
     contradicted_by: list[str]
     project: str | None
     at: datetime
+    lesson: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -48,6 +52,7 @@ class Link:
     type: str
     weight: float
     by_hand: bool = False
+    label: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -46,6 +46,7 @@ class Record:
     description. `flagged` text tries to instruct an assistant; a `pending` directive awaits
     approval. What sleep derives has `evidence`, and may be `contradicted_by` other records.
     A `document` is a passage of the file `source`, at a `location` such as "page 3".
+    `repeat_of` names the first record that said the same. `metadata` is the writer's own.
     """
 
     id: str
@@ -78,12 +79,14 @@ class Record:
     pending: bool = False
     confidence: float = 0.5
     times_seen: int = 1
+    repeat_of: str | None = None
     promoted: bool = False
     salience: float = 0.0
     epistemic_status: EpistemicStatus | None = None
     expires_at: datetime | None = None
     due_at: datetime | None = None
     done_at: datetime | None = None
+    metadata: Mapping[str, Any] = field(default_factory=dict, hash=False)
     state: State = "stored"
 
 

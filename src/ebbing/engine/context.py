@@ -1,7 +1,8 @@
 """The resources of an open home, and one request's view of them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -51,6 +52,13 @@ class Engine:
         self.slots, self.prompts = Slots(), LastPrompts()
         self._indexes: dict[str, Index] = {}
         self._in_use = generations.Stored(0, DEFAULT)
+        self.llm: Callable[[Settings, str], str] | None = None
+
+    def with_llm(self, llm: Callable[[Settings, str], str]) -> "Engine":
+        """Return the same open home, whose prompts go to `llm` whatever the settings say."""
+        other = copy(self)
+        other.llm = llm
+        return other
 
     def context(self, caller: Caller) -> "Context":
         """Begin a request."""

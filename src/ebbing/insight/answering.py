@@ -14,7 +14,7 @@ from ebbing.text.chunks import PASSAGE_BYTES, excerpt
 from ebbing.text.lessons import overlap
 from ebbing.text.terms import telling_terms, terms
 
-_PASSAGES, _FRAGMENTS_SHARE = 6, 0.6
+_PASSAGES = 6
 _TASK = (
     "In answer, answer this question briefly from the notes alone. In sources, list the numbers of "
     "the notes you used; none if they don't answer it.\nQuestion: {}"
@@ -50,8 +50,8 @@ def _quote(hit: Hit) -> str:
     return f"{hit.speaker or hit.role or hit.kind}, {hit.at.date()}{since}: {said}"
 
 
-def complete(context: Context, fragment: str, scope: Scope) -> Hit | None:
-    """Return the record that a half-remembered fragment came from, if one has most of its words."""
+def complete(context: Context, fragment: str, scope: Scope, least: float) -> Hit | None:
+    """Return the record that a fragment came from, if it has enough of its words."""
     wanted = set(telling_terms(fragment))
     hits = recall(context, fragment, clock.now(), scope, Wanted(limit=20)).hits
 
@@ -60,6 +60,4 @@ def complete(context: Context, fragment: str, scope: Scope) -> Hit | None:
         near = hit.text[max(start - PASSAGE_BYTES, 0) : stop + PASSAGE_BYTES]
         return len(wanted & set(terms(near))) / len(wanted)
 
-    return max(
-        (hit for hit in hits if wanted and share(hit) >= _FRAGMENTS_SHARE), key=share, default=None
-    )
+    return max((hit for hit in hits if wanted and share(hit) >= least), key=share, default=None)

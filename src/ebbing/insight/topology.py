@@ -16,7 +16,7 @@ from ebbing.store import graph
 _FEWEST, _MATURE, _SAMPLED = 20, 500, 200  # nodes
 
 
-def topology(context: Context, scope: Scope) -> Topology:
+def topology(context: Context, scope: Scope, *, shape: bool = True) -> Topology:
     """Measure the graph among the records that the caller sees."""
     with context.read_indexed() as (connection, snapshot):
         seen = in_project(snapshot, context.caller, scope)
@@ -29,7 +29,7 @@ def topology(context: Context, scope: Scope) -> Topology:
     found = Topology(nodes=len(nodes), edges=dict(Counter(e.type for e in edges)), topics=count)
     return (
         replace(found, **_shape(ends.reshape(-1, 2).T, len(nodes)))
-        if len(nodes) >= _FEWEST
+        if shape and len(nodes) >= _FEWEST
         else found
     )
 

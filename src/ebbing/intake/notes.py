@@ -18,7 +18,7 @@ from ebbing.store import erasure, records
 from ebbing.store import vocabulary as word
 from ebbing.store.changes import Change
 from ebbing.store.database import rows
-from ebbing.store.fetching import latest_wording, read_record
+from ebbing.store.fetching import METADATA, latest_wording, read_record
 from ebbing.store.projects import Projects
 from ebbing.text.terms import wording, wording_digest
 from ebbing.text.traits import tells_of_a_day
@@ -123,6 +123,8 @@ def correct(context: Context, record_id: str, text: str, at: datetime | None) ->
     kept = {name: getattr(old, name) for name in ("tags", "title", "name", "category")}
     if old.kind not in ("turn", word.DOCUMENT):
         kept |= {"kind": old.kind, "meta": meta}
+    if old.metadata:
+        kept["meta"] = {**kept.get("meta", {}), METADATA: old.metadata}
     when = at or max(clock.now(), old.at + timedelta(microseconds=1))
     new = draft(context, text, at=when, project=scope, **kept)
 

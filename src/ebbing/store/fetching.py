@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -14,6 +15,7 @@ from ebbing.store import vocabulary as word
 from ebbing.store.database import Connection, column, rows
 from ebbing.store.projects import Projects
 
+METADATA = "metadata"  # a key of `meta`, and a mark that holds all of it anew, as JSON
 _Fields = dict[str, Any]
 _COLUMNS = "id text kind title name category role speaker conversation agent source trust"
 _AS_STORED = _COLUMNS.split()
@@ -95,13 +97,16 @@ def fetch_fields(
             "tags": () if tags == "[]" else tuple(json.loads(tags)),
             "tools": tuple(more.get("tools", ())),
             "location": own.get(word.LOCATION) or more.get("location"),
+            "metadata": _metadata(more.get(METADATA), own.get(METADATA)),
             "state": _state(own, is_live, now),
             "pending": fields["kind"] == "directive" and not own.get(word.APPROVED),
         }
         times = [at]
         if is_linked:
             fields |= _linked(connection, fields["id"])
-            times = [said for _, said in records.repeats(connection, fields["id"])] or times
+            sayings = records.repeats(connection, fields["id"]) or [(fields["id"], at)]
+            times, first = [said for _, said in sayings], sayings[0][0]
+            fields["repeat_of"] = None if first == fields["id"] else first
         idle = now - max(*times, used or at)
         if fields["kind"] in word.DERIVED:
             found[row] = fields | _derived(connection, fields["id"], more, own)
@@ -124,6 +129,14 @@ def _marked(marks: _Fields) -> _Fields:
         "due_at": _time(marks.get(word.DEADLINE)),
         "done_at": _time(marks.get(word.DONE)),
     }
+
+
+def _metadata(written: object, marked: object) -> _Fields:
+    """Either may come from an imported file, and so be anything."""
+    if isinstance(marked, str):
+        with suppress(ValueError, RecursionError):
+            written = json.loads(marked)
+    return written if isinstance(written, dict) else {}
 
 
 def _time(micros: int | None) -> datetime | None:
