@@ -10,7 +10,10 @@ import sys
 import pytest
 from mcp import StdioServerParameters
 from mcp.client.client import Client
-from support import Claude
+from support import Claude, texts
+from tool_rows import Rows, assistant
+
+from ebbing import Memory, NotFoundError
 
 HELLO = {
     "protocolVersion": "2025-06-18",
@@ -209,3 +212,131 @@ def test_an_assistant_can_neither_give_a_directive_nor_reach_every_project(
     assert (len(waiting["directives"]), len(waiting["offers"])) == (1, 1)
     assert "Push to main" not in Claude(repository).start()
     assert ebbing.json("recent")["records"] == []
+
+
+ROWS = Rows()
+
+
+def id_in(result):
+    return re.search(r"\b[0-9a-f]{8}\b", result)[0]
+
+
+@ROWS.add
+def remember(call, memory):
+    given = {"status": "estimate", "salience": "critical", "tags": ["ops"]}
+    record = memory.get(id_in(call("remember", text="Backups take an hour", **given)))
+    assert (record.text, record.trust, record.tags) == ("Backups take an hour", "agent", ("ops",))
+    assert (record.epistemic_status, record.salience) == ("estimate", 1)
+
+
+@ROWS.add
+def recall(call, memory):
+    record = memory.remember("I am allergic to peanuts")
+    assert id_in(call("recall", query="which foods must be avoided?", limit=1)) == record.id[:8]
+
+
+@ROWS.add
+def correct(call, memory):
+    old = memory.remember("Staging uses port 8100")
+    new = memory.get(id_in(call("correct", id=old.id, text="Staging uses port 8300")))
+    assert (memory.get(old.id).replaced_by, new.text) == (new.id, "Staging uses port 8300")
+
+
+@ROWS.add
+def check(call, memory):
+    assert call("check", claim="The office is in Porto").startswith("unknown")
+    memory.remember("The office is in Porto")
+    assert call("check", claim="The office is in Porto").startswith("supported")
+
+
+@ROWS.add
+def recent(call, memory):
+    record = memory.remember("The printer is out of toner")
+    assert re.findall(r'id="(\w+)"', call("recent", limit=1)) == [record.id[:8]]
+
+
+@ROWS.add
+def show(call, memory):
+    record = memory.remember("Line one. " * 200 + "Finale.")
+    assert record.text in call("show", id=record.id[:8])
+
+
+@ROWS.add
+def forget(call, memory):
+    record = memory.remember("The alarm word is marzipan")
+    call("forget", ids=[record.id])
+    with pytest.raises(NotFoundError):
+        memory.get(record.id)
+
+
+@ROWS.add
+def fact(call, memory):
+    call("fact", action="set", key="editor", value="vim", category="tools")
+    call("fact", action="append", key="editor", value="helix")
+    assert [(f.value, f.category) for f in memory.facts.all()] == [(["vim", "helix"], "tools")]
+    assert "helix" in call("fact", action="list", category="tools")
+    call("fact", action="remove", key="editor")
+    assert memory.facts.all() == []
+    assert "vim" in call("fact", action="history", key="editor")
+
+
+@ROWS.add
+def skill(call, memory):
+    call("skill", action="write", name="ship", content="Tag, then upload", description="Releases")
+    call("skill", action="write", name="tabs", content="Indent with tabs", pattern=True)
+    assert texts(memory.skills.all()) == ["Tag, then upload"]
+    assert texts(memory.patterns.all()) == ["Indent with tabs"]
+    assert "Releases" in call("skill", action="list")
+    call("skill", action="remove", name="ship")
+    assert memory.skills.all() == []
+
+
+@ROWS.add
+def intend(call, memory):
+    call("intend", text="Renew the certificate", due="2099-04-09")
+    (todo,) = memory.intentions.all()
+    assert (todo.text, todo.due_at.year) == ("Renew the certificate", 2099)
+    call("intend", done=todo.id)
+    assert memory.get(todo.id).done_at
+
+
+@ROWS.add
+def state(call, memory):
+    call("state", goal="Ship refunds", started={"scout": "Read the API"})
+    assert memory.state.get().agents == {"scout": "Read the API"}
+    call("state", finished=["scout"])
+    assert (memory.state.get().goal, memory.state.get().agents) == ("Ship refunds", {})
+
+
+@ROWS.add
+def history(call, memory):
+    call("history", action="tag", target="calm")
+    record = memory.remember("The cache is Valkey")
+    assert "Valkey" in call("history", action="diff", target="calm")
+    call("history", action="revert_to", target="calm")
+    assert memory.get(record.id).state == "hidden"
+
+
+def test_every_tool_has_its_effect_on_the_store(repository):
+    with assistant(cwd=repository, parse=str) as call, Memory(project="shop") as memory:
+        call("remember", text="This names the project for its folder")
+        ROWS.play(call, memory)
+
+
+@pytest.mark.parametrize(
+    ("options", "count"),
+    [("iai", 15), ("memory-system", 20), ("memory-system --agent gemini", 16)],
+    ids=["iai", "memory-system", "nothing destructive for a host that never asks"],
+)
+def test_another_toolset_greets_without_anything_heavy(options, count, no_model, home):
+    program = (
+        "import sys; sys.modules.update(dict.fromkeys(['numpy', 'apsw', 'mcp']))\n"
+        "from ebbing.cli import main; main()"
+    )
+    _, listed = exchange(
+        ["-c", program, "mcp", "--toolset", *options.split()],
+        ("initialize", HELLO),
+        ("tools/list", {}),
+    )
+    assert len(listed["result"]["tools"]) == count
+    assert not home.exists()

@@ -23,10 +23,16 @@ class History(Operations):
     """The log of changes. A *point* in it is a tag, a branch, a change's id or a time."""
 
     @operation("read", across_projects=True)
-    def log(self, *, since: Moment | None = None, limit: int = 20) -> list[Logged]:
-        """Return the latest changes, or those since a point, newest first."""
+    def log(
+        self, *, since: Moment | None = None, limit: int = 20, operation: str | None = None
+    ) -> list[Logged]:
+        """Return the latest changes, or those since a point, newest first.
+
+        `operation` keeps those of one kind, such as "correct".
+        """
         first = None if since is None else _point(since, "since")
-        return points.log(self._context(), first, check.whole(limit, "limit"))
+        only = check.optional_label(operation, "operation")
+        return points.log(self._context(), first, only, check.whole(limit, "limit"))
 
     @operation("read", across_projects=True)
     def diff(self, since: Moment, *, until: Moment | None = None, limit: int = 100) -> Diff:

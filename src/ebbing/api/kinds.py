@@ -1,25 +1,30 @@
 """`memory.experiences`, `.facts`, `.patterns` and `.skills`."""
 
+from collections.abc import Sequence
+
 from ebbing.api import arguments as check
 from ebbing.api.operation import Operations, operation
 from ebbing.core import clock
 from ebbing.core.clock import Moment
-from ebbing.core.errors import InputError
+from ebbing.core.errors import InputError, LimitError
 from ebbing.core.knowledge import Fact
 from ebbing.core.records import Hit, Record
 from ebbing.engine.context import Context
 from ebbing.intake import notes
-from ebbing.kinds import facts, mirror, naming, procedures
+from ebbing.kinds import facts, mirror, naming, procedures, remarks
 from ebbing.recall import listing, retrieve
 from ebbing.recall.scope import Scope
 
 _EXPERIENCES = ("experience", "summary")
 
 
-def _search(context: Context, query: str, kinds: tuple[str, ...], limit: int) -> list[Hit]:
-    wanted = retrieve.Wanted(limit=check.whole(limit, "limit"))
-    query, scope = check.text(query, "query"), Scope(kinds=kinds)
-    return retrieve.recall(context, query, clock.now(), scope, wanted).hits
+def _search(context: Context, query: str, scope: Scope, limit: int) -> list[Hit]:
+    least = context.settings.recall_min_similarity
+    wanted = retrieve.Wanted(limit=check.whole(limit, "limit"), min_similarity=least)
+    result = retrieve.recall(context, check.text(query, "query"), clock.now(), scope, wanted)
+    if result.degraded == "recall_busy":  # an empty list would say that nothing matches
+        raise LimitError("Memory is busy (recall_busy). Try again, or raise `recall_slots`.")
+    return result.hits
 
 
 class Experiences(Operations):
@@ -42,17 +47,43 @@ class Experiences(Operations):
         new = notes.draft(context, text, kind=kind, title=title, at=check.moment(at, "at"))
         return notes.save(context, kind, new)
 
-    @operation("read")
-    def search(self, query: str, *, limit: int = 5) -> list[Hit]:
-        """Return the experiences and summaries that best match a query."""
-        return _search(self._context(), query, _EXPERIENCES, limit)
+    @operation("write")
+    def remember(
+        self,
+        text: str,
+        *,
+        cue: str | None = None,
+        role: str | None = None,
+        conversation: str | None = None,
+        tags: Sequence[str] = (),
+        salience: float | str | None = None,
+        epistemic_status: str | None = None,
+    ) -> Record:
+        """Store a note of what someone said in a conversation.
+
+        A `cue` finds it too, and is its `title`. A `role` tells who spoke, and gives no trust.
+        """
+        return remarks.save(
+            self._context(),
+            check.text(text, "text"),
+            check.rating(None, salience, epistemic_status),
+            title=None if cue is None else check.text(cue, "cue").strip() or None,
+            role=check.optional_label(role, "role"),
+            conversation=check.optional_label(conversation, "conversation"),
+            tags=check.labels(tags, "tags"),
+        )
 
     @operation("read")
-    def recent(self, *, limit: int = 10) -> list[Record]:
+    def search(self, query: str, *, limit: int = 5, all_projects: bool = False) -> list[Hit]:
+        """Return the experiences and summaries that best match a query."""
+        scope = Scope(kinds=_EXPERIENCES, all_projects=all_projects)
+        return _search(self._context(), query, scope, limit)
+
+    @operation("read")
+    def recent(self, *, limit: int = 10, all_projects: bool = False) -> list[Record]:
         """Return the latest experiences and summaries, newest first."""
-        return listing.recent(
-            self._context(), Scope(kinds=_EXPERIENCES), check.whole(limit, "limit")
-        )
+        scope = Scope(kinds=_EXPERIENCES, all_projects=all_projects)
+        return listing.recent(self._context(), scope, check.whole(limit, "limit"))
 
 
 class Facts(Operations):
@@ -150,7 +181,7 @@ class Procedures(Operations):
     @operation("read")
     def search(self, query: str, *, limit: int = 5) -> list[Hit]:
         """Return those that best match a query."""
-        return _search(self._mirrored(), query, (self.kind,), limit)
+        return _search(self._mirrored(), query, Scope(kinds=(self.kind,)), limit)
 
     @operation("write")
     def remove(self, name: str) -> Record:

@@ -90,13 +90,13 @@ class Past:
         own = self.seqs(each for each, entry in entries.items() if entry.branch == id)
         return Point(name=name, id=id, at=clock.from_micros(entries[id].clock), changes=len(own))
 
-    def entries(self, since: set[str]) -> Iterator[Logged]:
+    def entries(self, since: set[str], operation: str | None) -> Iterator[Logged]:
         """Yield this branch's changes that are not among `since`, newest first."""
         log, tags = self.log, {id: name for name, id in self.tags.items()}
         reverted = {each for id in self.now for each in log.targets.get((id, REVERTS), ())}
         for entry in log.entries.values():
             is_own = entry.id in self.now or entry.id in reverted
-            if entry.id in since or not is_own:
+            if entry.id in since or not is_own or operation not in (None, entry.operation):
                 continue
             note = tags.get(entry.id) or self._note(entry)
             count = self.effects.count([entry.seq])
@@ -121,11 +121,12 @@ class Past:
         return log.branch_names.get(ended[0] if ended else entry.id, "")
 
 
-def log(context: Context, since: str | None, limit: int) -> list[Logged]:
-    """Return the latest changes, or those since a point."""
+def log(context: Context, since: str | None, operation: str | None, limit: int) -> list[Logged]:
+    """Return the latest changes, or those since a point: of one operation, or of any."""
     with context.read() as (connection, _):
         past = Past(context, connection)
-        return list(islice(past.entries(set() if since is None else past.at(since)), limit))
+        earlier = set() if since is None else past.at(since)
+        return list(islice(past.entries(earlier, operation), limit))
 
 
 def diff(context: Context, since: str, until: str | None, limit: int) -> Diff:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ebbing.mcp.tool import Tool
-from ebbing.mcp.tools import HARMLESS, TOOLS
+from ebbing.mcp.tools import TOOLS
 from ebbing.sources.hosts.base import Host
 
 _BESIDE_PACKS = (
@@ -37,7 +37,12 @@ class Offer(NamedTuple):
 
 def offer_for(host: Host | None) -> Offer:
     """Without packs that surely arrive, an assistant has to ask for everything itself."""
-    may_destroy = host is None or host.asks_before_tools
     gets_packs = host and host.opens != "never" and not host.is_swept
-    tools = [tool for tool in TOOLS if may_destroy or tool.name in HARMLESS]
-    return Offer(tools, _BESIDE_PACKS if gets_packs else GUIDE)
+    return safe_for(host, Offer(TOOLS, _BESIDE_PACKS if gets_packs else GUIDE))
+
+
+def safe_for(host: Host | None, offer: Offer) -> Offer:
+    """A host that would run a destructive tool without asking the user is offered none."""
+    if host is None or host.asks_before_tools:
+        return offer
+    return offer._replace(tools=[tool for tool in offer.tools if tool.effect != "destroys"])

@@ -1,9 +1,11 @@
 """What a tool is, and how its results quote records."""
 
+import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from ebbing.client import Calls
 from ebbing.core import clock
 from ebbing.core.errors import InputError
 from ebbing.text.chunks import excerpt
@@ -52,6 +54,20 @@ def string(description: str) -> Json:
 def choice(options: str) -> Json:
     """Return the schema of one word among some."""
     return {"enum": options.split()}
+
+
+def count(default: int, description: str, least: int = 1) -> Json:
+    """Return the schema of a described whole number."""
+    return {"type": "integer", "minimum": least, "default": default, "description": description}
+
+
+def as_json(answer: Callable[..., object]) -> Callable[..., str]:
+    """Return a tool's `run` that gives this function's result as JSON text."""
+
+    def run(client: Calls, /, **arguments: Any) -> str:
+        return json.dumps(answer(client, **arguments), ensure_ascii=False)
+
+    return run
 
 
 def need(action: str, **given: object) -> None:

@@ -1,0 +1,1 @@
+"""The tools of Memory System For AI as mappings onto operations, with JSON values as results."""

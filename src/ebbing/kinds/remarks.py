@@ -1,0 +1,21 @@
+"""Notes of what someone said in a conversation, as an assistant reports it."""
+
+from typing import Any
+
+from ebbing.core.errors import InputError
+from ebbing.core.records import Record
+from ebbing.engine.consent import Consent
+from ebbing.engine.context import Context
+from ebbing.intake import notes
+
+
+def save(
+    context: Context, text: str, marks: notes.Marks, *, conversation: str | None, **fields: Any
+) -> Record:
+    """Store a note. Like a turn, it obeys its conversation's pause, whoever gives it."""
+    if refusal := Consent.of(context).refusal(conversation):
+        cure = "ebbing resume" if refusal == "paused" else "ebbing project include"
+        raise InputError(f"Capture is {refusal}, so this was not saved. The user can run `{cure}`.")
+    return notes.remember(
+        context, text, marks, everywhere=False, conversation=conversation, **fields
+    )
