@@ -1,0 +1,42 @@
+"""Reading a `Memory` the way frameworks expect: completely, and from one project."""
+
+import time
+from collections.abc import Iterable
+from typing import Any
+
+from ebbing.api.memory import Memory
+from ebbing.core.errors import InputError, LimitError
+from ebbing.core.records import Hit
+
+ALL = 2**31  # as a limit
+_PATIENCE, _PAUSE = 60, 0.05  # seconds
+
+
+def checked(memory: object) -> Memory:
+    """Refuse anything but a `Memory`."""
+    if not isinstance(memory, Memory):
+        raise InputError(
+            f"`memory` must be a Memory, not {type(memory).__name__}. It serves async calls too."
+        )
+    return memory
+
+
+def own_project(memory: Memory, seen: Iterable[str | None]) -> str | None:
+    """Return the `project` of the records that this memory writes, given those of some it read.
+
+    A project also sees the global records, which it must neither show as its own nor destroy.
+    """
+    if named := next(filter(None, seen), None):
+        return named
+    current = memory.projects.current()
+    return current.name if current else memory._caller.project
+
+
+def hits_for(memory: Memory, cue: str, **options: Any) -> list[Hit]:
+    """Recall, waiting for a slot: a framework would take `recall_busy` for an empty memory."""
+    deadline = time.monotonic() + _PATIENCE
+    while (result := memory.recall(cue, **options)).degraded == "recall_busy":
+        if time.monotonic() > deadline:
+            raise LimitError("Too many recalls are running. Send fewer, or raise `recall_slots`.")
+        time.sleep(_PAUSE)
+    return result.hits

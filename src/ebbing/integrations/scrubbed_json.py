@@ -1,0 +1,47 @@
+"""JSON that is still JSON once it is stored.
+
+Scrubbing sees plain text, so a mark could take the place of a closing quote, or of all that follows
+`<private>`. Here each value is scrubbed by itself, and written so that a second pass finds nothing.
+"""
+
+import json
+import re
+from typing import Any
+
+from ebbing.core.errors import InputError
+from ebbing.text.scrub import scrub
+from ebbing.text.secrets import MARK
+
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
+
+
+def dumps(value: object) -> str:
+    """Return a value as JSON without its secrets and private spans."""
+    try:
+        plain = json.loads(json.dumps(value))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The value must be plain JSON. {error}.") from None
+    text = _literal(_cleaned(plain))
+    if scrub(text) != text:  # escapes, such as that of a line's end, have made a false match
+        text = _STRING.sub(lambda m: m[0] if scrub(m[0]) == m[0] else _spelled_out(m), text)
+    return text if scrub(text) == text else _STRING.sub(_spelled_out, text)
+
+
+def _cleaned(value: Any, name: str = "") -> Any:
+    if isinstance(value, dict):
+        return {scrub(key): _cleaned(item, scrub(key)) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_cleaned(item) for item in value]
+    value = scrub(value) if isinstance(value, str) else value
+    label = f"{_literal(name)}: "
+    under_its_name = scrub(label + _literal(value)).removeprefix(label).lstrip('"')
+    return MARK if under_its_name.startswith(MARK) and MARK not in str(value) else value
+
+
+def _literal(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _spelled_out(string: re.Match[str]) -> str:
+    units = json.loads(string[0]).encode("utf-16-be").hex(" ", 2).split()
+    return '"' + "".join(f"\\u{unit}" for unit in units) + '"'
