@@ -3,7 +3,9 @@
 import os
 import threading
 from collections.abc import Iterator
+from pathlib import Path
 
+from ebbing.api import arguments as check
 from ebbing.api import importing, ingesting
 from ebbing.api.operation import Operations
 from ebbing.core.errors import InputError
@@ -25,13 +27,19 @@ class FileVerbs(Operations):
             raise InputError(f"{report.failed[0].path}: {report.failed[0].reason}")
         return report
 
-    def import_(self, *paths: str | os.PathLike[str]) -> importing.ImportReport:
+    def import_(
+        self, *paths: str | os.PathLike[str], of_user: str | None = None
+    ) -> importing.ImportReport:
         """Bring in transcripts, exports and other memory systems' stores, each known by content.
 
         A second run adds only what is new. What fails is in the report's `failures`, and stops
-        nothing else; if nothing at all could be read, it raises.
+        nothing else; if nothing at all could be read, it raises. `of_user` says whose memories to
+        take from a store that several users share.
         """
-        report = importing.import_files(self._context(), ingesting.roots(paths), lambda *_: None)
+        if not paths or not all(isinstance(p, str | os.PathLike) and os.fspath(p) for p in paths):
+            raise InputError("There is nothing to import. Name a file or a folder.")
+        of_user, given = check.optional_label(of_user, "of_user"), list(map(Path, paths))
+        report = importing.import_files(self._context(), given, lambda *_: None, of_user)
         if report.failures and not report.files:
             raise InputError(report.failures[0])
         return report

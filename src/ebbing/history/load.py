@@ -25,17 +25,22 @@ from ebbing.sources.jsonl import read_lines
 from ebbing.store import erasure, records, timelines
 from ebbing.store import vocabulary as word
 from ebbing.store.changes import Change
+from ebbing.store.database import rows
 from ebbing.store.projects import Projects, add_aliases
 from ebbing.text.scrub import well_formed
 from ebbing.text.secrets import remove_secrets
 
-_BATCH = 500
+BATCH = 500
 _LAST_TIME = 2_900_000 * clock.DAY
 _OF_THE_LOG = (timelines.REVERTS, timelines.MERGES, timelines.DROPS, timelines.TAGS)
+_EVER_HAD = """SELECT type, target FROM links WHERE source = ?1
+               UNION SELECT type, NULL FROM marks WHERE target = ?1"""
 _Id = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
 
 
-class _Link(BaseModel):
+class Link(BaseModel):
+    """A link from a line's record."""
+
     type: str
     target: _Id
     weight: float = 1
@@ -45,7 +50,9 @@ class _Link(BaseModel):
     source_stop: int | None = None
 
 
-class _Line(BaseModel):
+class Line(BaseModel):
+    """One record, as an export has it."""
+
     id: _Id
     kind: str
     text: str
@@ -66,7 +73,7 @@ class _Line(BaseModel):
     meta: dict[str, Any] = {}
     project_aliases: list[tuple[str, Annotated[str, Field(pattern=r"^[^-]")]]] = []
     reverted: bool = False
-    links: list[_Link] = []
+    links: list[Link] = []
     marks: dict[str, int | float | str | None] = {}
 
 
@@ -79,23 +86,24 @@ def load_export(context: Context, path: Path, advance: Callable[[int], None]) ->
     """Store an export's records. Known and forgotten ones are passed over."""
     tally = Tally()
     lines = _lines(path, tally)
-    while batch := list(islice(lines, _BATCH)):
-        _load_batch(context, [line for line, _ in batch], tally)
+    while batch := list(islice(lines, BATCH)):
+        load_batch(context, [line for line, _ in batch], tally)
         advance(batch[-1][1])
     return tally
 
 
-def _lines(path: Path, tally: Tally) -> Iterator[tuple[_Line, int]]:
+def _lines(path: Path, tally: Tally) -> Iterator[tuple[Line, int]]:
     for entry, end in read_lines(path):
         if entry and isinstance(entry.get("ebbing"), int) and entry["ebbing"] > FORMAT:
             raise InputError(f"{path} was exported by a newer Ebbing. Upgrade Ebbing to import it.")
         try:
-            yield _Line.model_validate(entry), end
+            yield Line.model_validate(entry), end
         except ValidationError:
             tally.unreadable += 1
 
 
-def _load_batch(context: Context, lines: list[_Line], tally: Tally) -> None:
+def load_batch(context: Context, lines: list[Line], tally: Tally, *, top_up: bool = False) -> None:
+    """Store lines in one change. With `top_up`, known records get links and marks that are new."""
     by_name = {line.project: line for line in lines}
     projects = {name: _project(context, line) for name, line in by_name.items()}
     drafts = [_draft(context, line, projects[line.project]) for line in lines]
@@ -104,19 +112,22 @@ def _load_batch(context: Context, lines: list[_Line], tally: Tally) -> None:
     writer = Writer.prepare(context, [draft for draft in drafts if draft.id not in known])
     with context.change("import") as change:
         hidden = Change(change.connection, change.caller, "import")
-        added = []
+        added, stored = [], []
         for line, draft in zip(lines, drafts, strict=True):
             if erasure.buried_because(change.connection, draft.id) or not draft.text.strip():
                 tally.withheld += 1
             elif records.text_of(change.connection, draft.id) is not None:
                 tally.known += 1
+                stored.append((line, draft.id))
             else:
                 writer.write(hidden if line.reverted else change, draft)
                 added.append((line, draft.id))
         tally.added += len(added)
         for line, record_id in added:
             _link_and_mark(change, line, record_id)
-        if any(line.name and not line.reverted for line, _ in added):
+        for line, record_id in stored if top_up else ():
+            _link_and_mark(change, _news(change, line, record_id), record_id)
+        if any((line.name or top_up) and not line.reverted for line, _ in added):
             flag_rivals(change, {change.seq})
         if any(line.reverted for line, _ in added):
             revert = Change(change.connection, change.caller, "revert")
@@ -124,7 +135,17 @@ def _load_batch(context: Context, lines: list[_Line], tally: Tally) -> None:
             timelines.rebuild(change.connection, change.caller.user)
 
 
-def _link_and_mark(change: Change, line: _Line, record_id: str) -> None:
+def _news(change: Change, line: Line, record_id: str) -> Line:
+    """Leave out what a record has ever had, so that what was undone here stays undone."""
+    if not line.links and not line.marks:
+        return line
+    had = set(rows(change.connection, _EVER_HAD, record_id))
+    links = [link for link in line.links if (link.type, link.target) not in had]
+    marks = {kind: mark for kind, mark in line.marks.items() if (kind, None) not in had}
+    return line.model_copy(update={"links": links, "marks": marks})
+
+
+def _link_and_mark(change: Change, line: Line, record_id: str) -> None:
     for link in line.links:
         target = _own_id(change.caller.user, line, link.target)
         if link.type not in _OF_THE_LOG and not erasure.buried_because(change.connection, target):
@@ -153,7 +174,7 @@ def _is_usable(kind: str, mark: object) -> bool:
     return not is_number or (isinstance(mark, int | float) and 0 <= mark <= 1)
 
 
-def _project(context: Context, line: _Line) -> str | None:
+def _project(context: Context, line: Line) -> str | None:
     """Find the line's project by its remote or folder, else by its name, else make it."""
     if context.caller.project is not None or line.project is None:
         return enter_project(context.calling_as(folder=None))
@@ -174,7 +195,7 @@ def _project(context: Context, line: _Line) -> str | None:
     return project
 
 
-def _draft(context: Context, line: _Line, project: str | None) -> Draft:
+def _draft(context: Context, line: Line, project: str | None) -> Draft:
     user = context.caller.user
     draft = Draft(**line.model_dump(exclude={"project_aliases", "reverted", "links", "marks"}))
     at = clock.instant(line.at, "at")
@@ -185,6 +206,6 @@ def _draft(context: Context, line: _Line, project: str | None) -> Draft:
     return replace(scrubbed(draft), text=remove_secrets(well_formed(draft.text)))
 
 
-def _own_id(user: str, line: _Line, record_id: str) -> str:
+def _own_id(user: str, line: Line, record_id: str) -> str:
     """Another user's record gets a new id, as the original may be in this very store."""
     return record_id if line.user == user else derived_id("imported", user, record_id)
