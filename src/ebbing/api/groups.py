@@ -2,6 +2,8 @@
 
 from typing import Generic, Self, TypeVar, overload
 
+from ebbing.api.browsing import Browse
+from ebbing.api.documents import Documents
 from ebbing.api.history import History, Review
 from ebbing.api.kinds import Experiences, Facts, Patterns, Skills
 from ebbing.api.learning import Graph, Profile, Topics
@@ -47,6 +49,8 @@ class Groups(Operations):
     review = Group(Review)
     graph = Group(Graph)
     topics = Group(Topics)
+    browse = Group(Browse)
+    documents = Group(Documents)
     profile = Group(Profile)
     models = Group(Models)
     tokens = Group(Tokens)

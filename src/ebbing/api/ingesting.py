@@ -120,6 +120,27 @@ def _path(name: str) -> Path:
     return Path(name if os.path.lexists(name) else spelled)
 
 
+def withheld(unclosed: str | None, forgotten: int, restoring: str) -> Iterator[str]:
+    """Say why some of a file's text was left out. `restoring` names what undoes a forgetting."""
+    if unclosed:
+        yield (
+            f"Text from {unclosed} on was withheld, after a <private> that is never closed. "
+            "Close it, or put it in backticks."
+        )
+    if forgotten:
+        yield (
+            f"Left out {counted(forgotten, 'passage')} that you had forgotten. "
+            f"{restoring} stores forgotten passages again."
+        )
+
+
+def senses(models: media.Media) -> Senses:
+    """Return the models for pictures and sound, if they are installed."""
+    if not media.is_installed():
+        raise NotReadError("Pictures and sound need Ebbing's `media` extra. Install it with that.")
+    return models
+
+
 class _Run:
     """One pass. A file's cursor says how it was when it was last read, or that it is gone.
 
@@ -185,7 +206,7 @@ class _Run:
                 if depth != known.get("depth"):
                     self._save(file, known | {"depth": depth})
                 return
-            blocks = formats.read(File(path, self._senses))
+            blocks = formats.read(File(path, lambda: senses(self._media)))
         except NotReadError as error:
             report.skipped.append(FileLeft(path=file, reason=str(error)))
             self._fade(file)
@@ -205,18 +226,10 @@ class _Run:
             self._save(file, {"stamp": stamp, "held": held, "depth": depth, **left_out})
 
     def _tell_withheld(self, file: str, state: dict[str, Any]) -> None:
-        if place := state.get("unclosed"):
-            reason = (
-                f"Text from {place} on was withheld, after a <private> that is never closed. "
-                "Close it, or put it in backticks."
-            )
-            self.report.withheld.append(FileLeft(path=file, reason=reason))
-        if lost := state.get("forgotten"):
-            reason = (
-                f"Left out {counted(lost, 'passage')} that you had forgotten. "
-                "`ebbing ingest --restore` stores forgotten passages again."
-            )
-            self.report.withheld.append(FileLeft(path=file, reason=reason))
+        reasons = withheld(
+            state.get("unclosed"), state.get("forgotten", 0), "`ebbing ingest --restore`"
+        )
+        self.report.withheld += [FileLeft(path=file, reason=reason) for reason in reasons]
 
     def _store(
         self, file: str, found: Sequence[Passage], at: datetime, show: Callable[[str], None]
@@ -250,13 +263,6 @@ class _Run:
                 hits = retrieve.recall(self._context, cue, clock.now(), Scope(), wanted).hits
                 found = any(hit.source == each.path or hit.text.startswith(cue) for hit in hits)
                 read[number] = replace(each, found=found)
-
-    def _senses(self) -> Senses:
-        if not media.is_installed():
-            raise NotReadError(
-                "Pictures and sound need Ebbing's `media` extra. Install it with that."
-            )
-        return self._media
 
     def _source(self, file: str) -> tuple[str, ...]:
         caller = self._context.caller

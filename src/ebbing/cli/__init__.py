@@ -7,6 +7,7 @@ import typer
 
 from ebbing.cli import (
     control,
+    dashboard,
     everyday,
     files,
     history,
@@ -34,7 +35,7 @@ def _root(shell: Shell, version: bool = typer.Option(False, "--version", help="S
 
 
 app = group(_root)
-add_commands(app, install.demo, install.setup, running.status)
+add_commands(app, install.demo, install.setup, running.status, dashboard.dashboard)
 add_commands(app, *everyday.COMMANDS)
 add_commands(app, truth.check, truth.sleep, truth.reinstate, truth.move, truth.rate, truth.expire)
 add_commands(app, *learning.COMMANDS, *steering.COMMANDS, *history.COMMANDS)

@@ -31,6 +31,7 @@ def make_app(engine: Engine, worker: Worker) -> Starlette:
             Route("/hook/{host}", _threaded(routes.hook), methods=["POST"]),
             Route("/v1/{operation}", _threaded(routes.operation), methods=["POST"]),
             Route("/status", _threaded(routes.status), methods=["POST"]),
+            Route("/wake", _threaded(routes.wake), methods=["POST"]),
         ]
     )
 
@@ -66,6 +67,15 @@ class _Routes:
             return json_reply(table.run(self._engine, caller, name, json_object(body)))
         except Exception as error:
             return failure(self._engine.home, error)
+
+    def wake(self, request: Request, body: bytes) -> Response:
+        """End any idle work and load the model, so that the next prompt waits for neither."""
+        self._worker.idling.wake()
+        try:
+            self._engine.context(Caller(overrides=self._worker.with_own({}))).embedder()
+        except Exception as error:
+            return failure(self._engine.home, error)
+        return self.status(request, body)
 
     def status(self, _request: Request, _body: bytes) -> Response:
         """Catch up with the hooks, then say who is here."""

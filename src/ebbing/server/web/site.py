@@ -16,7 +16,7 @@ from ebbing.core.errors import AccessError, InputError, NotFoundError
 from ebbing.core.plain import to_plain
 from ebbing.core.version import VERSION
 from ebbing.server.replies import json_object, json_reply, refusal
-from ebbing.server.web import openapi, operations, reference
+from ebbing.server.web import dashboard, imi, openapi, operations, reference
 from ebbing.server.web.assistants import Assistants
 from ebbing.server.web.door import Door
 from ebbing.server.web.gate import Gate
@@ -33,6 +33,8 @@ def make_site(door: Door) -> ASGIApp:
     routes = [
         *operations.routes(door),
         *assistants.routes,
+        *imi.routes(door),
+        *dashboard.routes(door),
         *_about_the_server(door, metrics),
     ]
     paths |= {route.path for route in routes}
