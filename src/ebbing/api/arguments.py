@@ -21,6 +21,7 @@ from ebbing.text.scrub import well_formed
 
 _LONGEST_LABEL = 500
 _MOST_METADATA, _DEEPEST = 64_000, 20  # characters of JSON; levels
+_MOST_OF_A_TURN = 8_000_000  # a message may carry a picture
 _SALIENCE = {"unflagged": 0.0, "notable": 0.5, "critical": 1.0}
 
 
@@ -75,17 +76,17 @@ def mapping(value: object, name: str, example: str) -> dict[str, str]:
     return {label(key, name): label(item, name) for key, item in value.items()}
 
 
-def metadata(value: object) -> dict[str, Any]:
+def metadata(value: object, most: int = _MOST_METADATA) -> dict[str, Any]:
     """Check names that each have a JSON value, and return them as they will be read back."""
     try:
         written = json.dumps(dict(value), allow_nan=False) if isinstance(value, Mapping) else ""
-        if len(written) <= _MOST_METADATA and _depth(found := json.loads(written)) <= _DEEPEST:
+        if len(written) <= most and _depth(found := json.loads(written)) <= _DEEPEST:
             return dict(found)
     except (TypeError, ValueError, RecursionError):
         pass
     raise InputError(
         f'`metadata` must be JSON values by name, such as {{"ticket": 7}}, '
-        f"of at most {_MOST_METADATA:,} characters and {_DEEPEST} levels."
+        f"of at most {most:,} characters and {_DEEPEST} levels."
     )
 
 
@@ -172,6 +173,7 @@ def turns(values: object) -> list[Turn]:
             key=optional_label(turn.key, "key"),
             at=None if turn.at is None else clock.instant(turn.at, "at"),
             tools=labels(turn.tools, "tools"),
+            metadata=None if turn.metadata is None else metadata(turn.metadata, _MOST_OF_A_TURN),
         )
         for turn in found
         if turn

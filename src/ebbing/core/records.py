@@ -16,7 +16,8 @@ class Turn:
     """One thing said in a conversation.
 
     A `key` names the turn within its conversation, and makes capturing it again harmless.
-    `tools` names the tool calls made since the turn before, in order.
+    `tools` names the tool calls made since the turn before, in order. `metadata` has JSON values
+    of your own, which come back with the record and are not searched.
     """
 
     text: str
@@ -27,6 +28,7 @@ class Turn:
     key: str | None = None
     at: datetime | str | None = None
     tools: Sequence[str] = ()
+    metadata: Mapping[str, Any] | None = field(default=None, hash=False)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

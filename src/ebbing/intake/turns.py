@@ -83,6 +83,7 @@ def _id(context: Context, turn: Turn, project: str | None, host: str | None) -> 
 
 def _draft(context: Context, turn: Turn, project: str | None, host: str | None) -> Draft:
     caller = context.caller
+    meta = {"tools": list(turn.tools), fetching.METADATA: turn.metadata}
     draft = Draft(
         id=_id(context, turn, project, host),
         kind="turn",
@@ -96,7 +97,7 @@ def _draft(context: Context, turn: Turn, project: str | None, host: str | None) 
         speaker=turn.speaker,
         conversation=turn.conversation and well_formed(turn.conversation),
         source=caller.source,
-        meta={"tools": list(turn.tools)} if turn.tools else {},
+        meta={name: given for name, given in meta.items() if given},
     )
     return scrubbed(draft)
 
