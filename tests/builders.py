@@ -22,7 +22,7 @@ QUIET = {"LANGSMITH_TRACING": "false", "NO_PROXY": "*", "no_proxy": "*"}
 
 @contextmanager
 def shared_server(folder, model_cache):
-    """A server that outlives a test. Its token `reader` only reads, and `writer` can't destroy."""
+    """A server for a module. Its token `writer` can't destroy; `confined` has one project."""
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith(("EBBING_", "XDG_"))]:
             patch.delenv(name)
@@ -30,7 +30,7 @@ def shared_server(folder, model_cache):
         patch.setenv("HF_HUB_CACHE", str(model_cache))
         patch.chdir(folder)
         server = Served(env={"EBBING_SERVE_RATE": "100000"})
-        server.reader = server.token("reader", access="read")
+        server.confined = server.token("confined", access="destroy", projects=["confined"])
         server.writer = server.token("writer")
     with server:
         yield server
@@ -48,10 +48,11 @@ def npm(*arguments, cwd):
 
 
 @cache
-def project_with_sdk(tmp_path_factory):
+def project_with_sdk(temporary):
     """Pack a clean copy of the SDK, and return a new project that has installed the tarball."""
-    folder = tmp_path_factory.mktemp("typescript")
+    folder = temporary / "typescript"
     source, project = folder / "sdk", folder / "project"
+    shutil.rmtree(folder, ignore_errors=True)  # so that a second try fails as the first did
     built = shutil.ignore_patterns("node_modules", "dist", "generated", "*.tgz")
     shutil.copytree(SDK, source, ignore=built)
     npm("ci", cwd=source)

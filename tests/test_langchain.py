@@ -7,6 +7,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
+from typing import Annotated
 from uuid import UUID
 
 import pytest
@@ -18,9 +19,11 @@ from langchain_core.messages import AIMessage, ChatMessage, HumanMessage, System
 from langchain_core.prompts import ChatPromptTemplate
 from langchain_core.runnables import RunnablePassthrough
 from langchain_core.runnables.history import RunnableWithMessageHistory
+from langchain_core.tools import tool
 from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.prebuilt import InjectedStore, ToolNode
 from langgraph.runtime import Runtime
-from langgraph.store.base import GetOp, PutOp
+from langgraph.store.base import BaseStore, GetOp, PutOp
 from langgraph.store.memory import InMemoryStore
 
 from ebbing import AccessError, InputError, Memory, Turn
@@ -70,6 +73,7 @@ def test_a_retriever_feeds_a_chain(either):
     (found,) = EbbingRetriever(either, search_kwargs={"tags": ["health"]}).invoke("my pet")
     assert (found.id, json.loads(json.dumps(found.metadata))["tags"]) == (note.id, ["health"])
     assert len(asyncio.run(retriever.ainvoke("my pet", k=2))) == 2
+    assert len(EbbingRetriever(either, search_kwargs={"limit": 2}).invoke("my pet", k=1)) == 1
     assert retriever.invoke("quantum gravity", min_similarity=0.5) == []
     with pytest.raises(ValueError, match="limit"):
         EbbingRetriever(either, limit=2)
@@ -92,7 +96,7 @@ MESSAGES = [
     AIMessage("", tool_calls=[{"name": "forecast", "args": {"city": "Zürich"}, "id": "call-1"}]),
     ToolMessage("Sleet", tool_call_id="call-1", status="error", artifact={"mm": 3}),
     AIMessage("Sleet is falling.", id="run-1", response_metadata={"finish_reason": "stop"}),
-    HumanMessage([{"type": "text", "text": "See"}, {"type": "image", "file_id": "f1"}]),
+    HumanMessage([{"type": "text", "text": "See"}, {"type": "image", "base64": "aB3/" * 20_000}]),
     ChatMessage("Too terse.", role="critic"),
     HumanMessage(" "),
     HumanMessage("yes"),
@@ -106,15 +110,18 @@ def test_a_history_returns_its_messages_and_clears_them_alone(either):
     history.add_messages(MESSAGES[:2])
     asyncio.run(history.aadd_messages(MESSAGES[2:]))
 
-    assert EbbingChatMessageHistory(either, "chat-1").messages == MESSAGES
-    recalled = [hit.text for hit in either.recall("forecast for Zürich", limit=50).hits]
-    assert "Sleet is falling." in recalled
-    assert not [text for text in recalled if "{" in text]
+    read = EbbingChatMessageHistory(either, "chat-1").messages
+    assert [each.model_dump() for each in read] == [each.model_dump() for each in MESSAGES]
+    assert either.count(conversation="chat-1", faded=True) == {"turn": len(MESSAGES)}
+    recalled = EbbingRetriever(either, k=50).invoke("forecast for Zürich")
+    said = {"yes", "  What is the weather in Zürich?\n", "Sleet is falling.", "See", "Too terse."}
+    assert {each.page_content for each in recalled} == said
+    assert [each for each in recalled if each.metadata["metadata"]] == []
 
     history.clear()
     assert asyncio.run(history.aget_messages()) == []
     assert [each.conversation for each in either.recent(faded=True)] == ["chat-10"]
-    history.add_messages(MESSAGES)
+    history.add_messages(iter(MESSAGES))
     assert history.messages == MESSAGES
 
 
@@ -145,10 +152,36 @@ def test_a_history_is_not_confused_by_like_ids_clocks_or_forgetting(memory):
     assert len(memory.recent()) == 2
 
     ahead = datetime.now(UTC) + timedelta(minutes=5)
-    memory.capture([Turn("First", conversation="12345678", at=ahead)])
-    short.add_messages([AIMessage("Second", id="2"), AIMessage("Third", id="3")])
+    (first,) = memory.capture([Turn("First", conversation="12345678", at=ahead)])
+    short.add_messages(
+        [AIMessage([{"type": "text", "text": "Second"}]), AIMessage("Third", id="3")]
+    )
     memory.forget(memory.search("Second")[0].id)
-    assert short.messages == [HumanMessage("First"), AIMessage("Third", id="3")]
+    assert short.messages == [HumanMessage("First", id=first.id), AIMessage("Third", id="3")]
+    assert "Second" not in json.dumps(list(memory.export()))
+
+
+def test_a_turn_keeps_its_metadata_out_of_search(either):
+    given = {"ticket": [7, "ocelot"], "note": "<private>x</private>"}
+    (turn,) = either.capture([Turn("Hello", metadata=given)])
+    assert either.get(turn.id).metadata == given | {"note": "[private text removed]"}
+    assert either.search("ocelot") == []
+    with pytest.raises(InputError, match="metadata"):
+        either.capture([Turn("Unstored"), Turn("Hello", metadata={"x": "y" * 8_000_000})])
+    assert len(either.recent()) == 1
+
+
+def test_a_token_that_is_confined_to_a_project_serves_all_three(server):
+    with Memory(url=server.url, token=server.confined) as memory:
+        history, store = EbbingChatMessageHistory(memory, "c"), EbbingStore(memory)
+        assert (history.messages, store.search(()), store.list_namespaces()) == ([], [], [])
+        history.add_user_message("The cat is called Miso")
+        store.put(("a",), "k", {"n": 1})
+        assert keys(store.search(("a",), query="number")) == ["k"]
+        assert EbbingRetriever(memory).invoke("my pet")[0].page_content == history.messages[0].text
+        history.clear()
+        store.delete(("a",), "k")
+        assert memory.recent() == []
 
 
 def test_a_project_neither_shows_nor_destroys_the_global_history_and_items(memory):
@@ -211,6 +244,8 @@ def test_an_item_is_overwritten_destroyed_and_put_again(either):
     assert [item.value["city"] for item in seen] == ["Turin", "Oslo", "Turin"]
     assert seen[0].updated_at == seen[2].created_at < seen[1].updated_at < seen[2].updated_at
     assert store.search(("users",), query="city") == [seen[2]]
+    store.put(*place, {"city": "Lima"})
+    assert not [hit.text for hit in either.recall("Turin").hits if "Turin" in hit.text]
 
     store.delete(*place)
 
@@ -270,6 +305,24 @@ def test_a_graph_remembers_from_one_run_to_the_next(either):
     assert replies[2]["messages"][-1].text == "I love mushroom risotto"
 
 
+def test_a_graphs_tool_gets_the_store_and_its_messages_fit_a_history(memory):
+    @tool
+    def note(text: str, store: Annotated[BaseStore, InjectedStore()]) -> str:
+        """Keep a note."""
+        store.put(("notes",), "1", {"text": text})
+        return "Kept"
+
+    builder = StateGraph(MessagesState).add_node(ToolNode([note])).add_edge(START, "tools")
+    store, history = EbbingStore(memory), EbbingChatMessageHistory(memory, "c")
+    call = AIMessage("", tool_calls=[{"name": "note", "args": {"text": "Buy tea"}, "id": "1"}])
+
+    messages = builder.compile(store=store).invoke({"messages": [call]})["messages"]
+    history.add_messages(messages)
+
+    assert store.get(("notes",), "1").value == {"text": "Buy tea"}
+    assert history.messages == messages
+
+
 def test_puts_and_deletes_at_once_leave_one_value_or_none(memory):
     store = EbbingStore(memory)
     with ThreadPoolExecutor(4) as pool:
@@ -316,6 +369,7 @@ def test_what_is_refused_names_the_cure_and_loses_nothing(server):
         store, history = EbbingStore(memory), EbbingChatMessageHistory(memory, "c")
         store.put(("a",), "k", {"n": 1})
         history.add_user_message("Hello")
+        binary = ToolMessage("Done", tool_call_id="1", artifact=b"\xff")
         for call, kind, cure in (
             (history.clear, AccessError, "--access destroy"),
             (lambda: store.delete(("a",), "k"), AccessError, "--access destroy"),
@@ -324,6 +378,8 @@ def test_what_is_refused_names_the_cure_and_loses_nothing(server):
             (lambda: store.put(("a",), KEY, {}), InputError, "Choose another"),
             (lambda: store.put(("a",), "k", {}, ttl=5), NotImplementedError, "ttl=None"),
             (lambda: store.search(("a",), filter={"n": {"$in": [1]}}), InputError, r"\$eq"),
+            (lambda: store.search(("a",), filter="n"), InputError, "must be like"),
+            (lambda: history.add_messages([HumanMessage("Hi"), binary]), InputError, "base64"),
             (lambda: history.add_messages(["Hi"]), InputError, "HumanMessage"),
             (lambda: EbbingStore(server.url), InputError, "must be a Memory"),
         ):

@@ -1,10 +1,9 @@
 """A retriever and a chat history for LangChain."""
 
-import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
-from itertools import groupby
+from functools import partial
 from typing import Any
 
 from ebbing.api import arguments as check
@@ -12,7 +11,7 @@ from ebbing.api.memory import Memory
 from ebbing.core import clock
 from ebbing.core.errors import InputError, NotFoundError
 from ebbing.core.plain import to_plain
-from ebbing.core.records import Record, Turn
+from ebbing.core.records import Hit, Record, Turn
 from ebbing.integrations import reading, scrubbed_json
 from ebbing.integrations.extra import needing
 from ebbing.text.scrub import scrub
@@ -29,7 +28,9 @@ __all__ = ["EbbingChatMessageHistory", "EbbingRetriever"]
 
 _ROLES = {"human": "user", "ai": "assistant", "system": "system"}
 _TYPES = {role: kind for kind, role in _ROLES.items()}
-_DETAILS = "langchain"  # the role of a turn that holds the rest of a message
+_REST = "langchain"  # in a turn's metadata: the message, but for what the turn's text has
+_NO_TEXT = "[a message without text]"
+_UNSAID = ("system", "tool", "function")  # nobody said these, so no pack may bring them back
 _TICK = timedelta(microseconds=1)
 
 
@@ -48,16 +49,15 @@ class EbbingRetriever(BaseRetriever):
     """More arguments of `recall`, such as `min_similarity` or `tags`."""
 
     def __init__(self, memory: Memory, **fields: Any) -> None:
-        super().__init__(**{"memory": reading.checked(memory), **fields})
+        fields["memory"] = reading.checked(memory)
+        super().__init__(**fields)
 
     def _get_relevant_documents(
         self, query: str, *, run_manager: CallbackManagerForRetrieverRun, **options: Any
     ) -> list[Document]:
         options.pop("verbose", None)  # LangChain's own
-        options = self.search_kwargs | options
-        options.setdefault("limit", options.pop("k", self.k))
-        hits = map(to_plain, reading.hits_for(self.memory, query, **options))
-        return [Document(hit.pop("text"), id=hit["id"], metadata=hit) for hit in hits]
+        options = {"limit": self.k} | _as_limit(self.search_kwargs) | _as_limit(options)
+        return list(map(_document, reading.hits_for(self.memory, query, **options)))
 
     async def _aget_relevant_documents(
         self, query: str, *, run_manager: Any, **options: Any
@@ -67,11 +67,20 @@ class EbbingRetriever(BaseRetriever):
         )
 
 
+def _as_limit(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {"limit" if name == "k" else name: value for name, value in options.items()}
+
+
+def _document(hit: Hit) -> Document:
+    fields = to_plain(hit)
+    fields["metadata"].pop(_REST, None)
+    return Document(fields.pop("text"), id=hit.id, metadata=fields)
+
+
 class EbbingChatMessageHistory(BaseChatMessageHistory):
     """One conversation in the memory's project. Its messages are turns, which recall finds.
 
-    What a message has beside its text and name, such as tool calls, is kept as JSON in a second,
-    faded turn of the same instant.
+    What a message has beside its text, such as tool calls, is in the turn's `metadata`.
     """
 
     def __init__(self, memory: Memory, conversation: str) -> None:
@@ -81,22 +90,21 @@ class EbbingChatMessageHistory(BaseChatMessageHistory):
     @property
     def messages(self) -> list[BaseMessage]:  # type: ignore[override]
         """The messages, oldest first."""
-        instants = groupby(reversed(self._turns(reading.ALL)), lambda turn: turn.at)
-        return messages_from_dict([each for _, own in instants for each in _messages(list(own))])
+        return messages_from_dict([_message(turn) for turn in reversed(self._turns(reading.ALL))])
 
     def add_messages(self, messages: Sequence[BaseMessage]) -> None:
-        """Append messages."""
-        if not all(isinstance(each, BaseMessage) for each in messages):
+        """Append messages. If one is refused, none is stored."""
+        given = list(messages) if isinstance(messages, Iterable) else [None]
+        if not all(isinstance(each, BaseMessage) for each in given):
             raise InputError('`messages` must be a list of messages, such as [HumanMessage("Hi")].')
         # Time orders the turns, and another machine's clock may be ahead of this one.
         start = max([clock.now(), *(last.at + _TICK for last in self._turns(1))])
         turns = [
-            turn
-            for number, message in enumerate(messages)
-            for turn in _as_turns(message, self.conversation, start + number * _TICK)
+            _turn(message, self.conversation, start + number * _TICK)
+            for number, message in enumerate(given)
         ]
         for record in self.memory.capture(turns):
-            if record.role == _DETAILS and record.state == "stored":
+            if record.state == "stored" and (record.role in _UNSAID or record.text == _NO_TEXT):
                 self.memory.fade(record.id)
 
     def clear(self) -> None:
@@ -107,44 +115,41 @@ class EbbingChatMessageHistory(BaseChatMessageHistory):
 
     def _turns(self, limit: int) -> list[Record]:
         """Return the latest turns. Ebbing takes the start of a UUID for the whole; this doesn't."""
-        filters: check.Filters = {"kind": "turn", "faded": True}
+        latest = partial(self.memory.recent, kind="turn", faded=True)
         try:
-            found = self.memory.recent(limit=limit, conversation=self.conversation, **filters)
+            found = latest(limit=limit, conversation=self.conversation)
         except InputError:  # the id is new, and the start of several others
-            found = self.memory.recent(limit=1, **filters)  # any other fault is raised again
+            found = latest(limit=1)  # any other fault is raised again
         found = [turn for turn in found if turn.conversation == self.conversation]
-        project = reading.own_project(self.memory, (t.project for t in found)) if found else None
-        return [turn for turn in found if turn.project == project]
+        return [turn for turn in found if reading.is_own(self.memory, turn)]
 
 
-def _as_turns(message: BaseMessage, conversation: str, at: datetime) -> list[Turn]:
+def _turn(message: BaseMessage, conversation: str, at: datetime) -> Turn:
     message = message_chunk_to_message(message)
-    role = _ROLES.get(message.type, message.type)
-    rest = message.model_dump(mode="json", exclude_defaults=True, exclude={"type"}, fallback=str)
+    try:
+        rest = message.model_dump(mode="json", exclude_defaults=True, fallback=str)
+    except ValueError:
+        raise InputError("A message must fit in JSON. Give its bytes as base64.") from None
     text = str(message.text)
-    is_said = bool(scrub(text).strip())  # Ebbing stores no blank turn
-    if is_said and isinstance(message.content, str):
+    if not scrub(text).strip():  # Ebbing stores no blank turn
+        text = _NO_TEXT
+    elif isinstance(message.content, str):
         del rest["content"]
-    said = Turn(text, role=role, speaker=message.name, conversation=conversation, at=at)
-    if is_said and message.type in _ROLES and not rest.keys() - {"name"}:
-        return [said]
-    details = scrubbed_json.dumps({"type": message.type, "data": rest, "said": is_said})
-    return [said, Turn(details, role=_DETAILS, conversation=conversation, at=at)]
+    return Turn(
+        text,
+        role=_ROLES.get(message.type) or rest.get("role") or message.type,
+        speaker=message.name,
+        conversation=conversation,
+        at=at,
+        metadata={_REST: scrubbed_json.cleaned({"type": message.type, "data": rest})},
+    )
 
 
-def _messages(turns: Sequence[Record]) -> list[dict[str, Any]]:
-    """Rebuild the messages of one instant, in the form that `messages_from_dict` reads."""
-    found: list[dict[str, Any]] = []
-    for turn in turns:
-        if turn.role != _DETAILS:
-            kind = _TYPES.get(turn.role or "", "chat")
-            data = {"content": turn.text, "name": turn.speaker}
-            found += [
-                {"type": kind, "data": data | ({"role": turn.role} if kind == "chat" else {})}
-            ]
-        elif not (details := json.loads(turn.text))["said"]:
-            found.append(details)
-        elif found:  # else the message itself was forgotten
-            details["data"].setdefault("content", found[-1]["data"]["content"])
-            found[-1] = details
-    return found
+def _message(turn: Record) -> dict[str, Any]:
+    """Return a turn in the form that `messages_from_dict` reads."""
+    if whole := turn.metadata.get(_REST):
+        return {"type": whole["type"], "data": {"content": turn.text} | whole["data"]}
+    data = {"content": turn.text, "name": turn.speaker, "id": turn.id}  # captured some other way
+    if turn.role in _TYPES:
+        return {"type": _TYPES[turn.role], "data": data}
+    return {"type": "chat", "data": data | {"role": turn.role}}

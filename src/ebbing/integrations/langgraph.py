@@ -84,6 +84,9 @@ class EbbingStore(BaseStore):
         if (chosen := "\n".join(texts)).strip():
             category = _BY_CHOSEN
             self.memory.facts.set(name + _CHOSEN, chosen, category=category)
+        elif self._held(name + _CHOSEN):  # or recall would go on finding the earlier fields
+            with suppress(NotFoundError):
+                self.memory.facts.remove(name + _CHOSEN)
         self.memory.facts.set(name, value, category=category)
 
     def _delete(self, name: str) -> None:
@@ -99,22 +102,25 @@ class EbbingStore(BaseStore):
             found = self.memory.facts.history(name)
         except NotFoundError:
             return []
-        project = reading.own_project(self.memory, (each.project for each in found))
-        return [each for each in found if each.project == project]
+        return [each for each in found if reading.is_own(self.memory, each)]
+
+    def _held(self, name: str) -> Fact | None:
+        try:
+            found = self.memory.facts.get(name)
+        except NotFoundError:
+            return None
+        return found if reading.is_own(self.memory, found) else None
 
     def _get(self, name: str) -> Item | None:
-        with suppress(NotFoundError):
-            held, versions = self.memory.facts.get(name), self._versions(name)
-            if held.id in (each.id for each in versions):
-                return _item(name, str(held.value), versions[-1].at, held.at)
+        if (held := self._held(name)) and (versions := self._versions(name)):
+            return _item(name, str(held.value), versions[-1].at, held.at)
         return None
 
     def _listed(self, prefix: Sequence[str]) -> list[tuple[str, str | None, Item]]:
         """Return the name, category and item of all under a prefix, the last updated first."""
         start = _name(prefix, "")
         found = self.memory.search(f'"{start}"', kind="fact", limit=reading.ALL)
-        project = reading.own_project(self.memory, (each.project for each in found))
-        own = [(each.name or "", each) for each in found if each.project == project]
+        own = [(each.name or "", each) for each in found if reading.is_own(self.memory, each)]
         created = {name: each.at for name, each in own}
         held = {name: each for name, each in reversed(own) if each.valid_to is None}
         return [
@@ -125,6 +131,8 @@ class EbbingStore(BaseStore):
 
     def _search(self, op: SearchOp) -> list[SearchItem]:
         first, count = check.whole(op.offset, "offset", 0), check.whole(op.limit, "limit", 0)
+        if not isinstance(op.filter, Mapping | None):
+            raise InputError('`filter` must be like {"city": "Turin"} or {"age": {"$gt": 3}}.')
         listed = self._listed(op.namespace_prefix)
         listed = [each for each in listed if matching.meets(each[2].value, op.filter or {})]
         ranked = {

@@ -1,12 +1,12 @@
 """Reading a `Memory` the way frameworks expect: completely, and from one project."""
 
 import time
-from collections.abc import Iterable
 from typing import Any
 
 from ebbing.api.memory import Memory
 from ebbing.core.errors import InputError, LimitError
-from ebbing.core.records import Hit
+from ebbing.core.knowledge import Fact
+from ebbing.core.records import Hit, Record
 
 ALL = 2**31  # as a limit
 _PATIENCE, _PAUSE = 60, 0.05  # seconds
@@ -21,15 +21,9 @@ def checked(memory: object) -> Memory:
     return memory
 
 
-def own_project(memory: Memory, seen: Iterable[str | None]) -> str | None:
-    """Return the `project` of the records that this memory writes, given those of some it read.
-
-    A project also sees the global records, which it must neither show as its own nor destroy.
-    """
-    if named := next(filter(None, seen), None):
-        return named
-    current = memory.projects.current()
-    return current.name if current else memory._caller.project
+def is_own(memory: Memory, found: Record | Fact) -> bool:
+    """A project also sees the global records, which it must neither show as its own nor destroy."""
+    return found.project is not None or memory._caller.project is None
 
 
 def hits_for(memory: Memory, cue: str, **options: Any) -> list[Hit]:

@@ -15,13 +15,17 @@ from ebbing.text.secrets import MARK
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 
 
-def dumps(value: object) -> str:
-    """Return a value as JSON without its secrets and private spans."""
+def cleaned(value: object) -> Any:
+    """Return a value as JSON would read it back, without its secrets and private spans."""
     try:
-        plain = json.loads(json.dumps(value))
+        return _cleaned(json.loads(json.dumps(value)))
     except (TypeError, ValueError) as error:
         raise InputError(f"The value must be plain JSON. {error}.") from None
-    text = _literal(_cleaned(plain))
+
+
+def dumps(value: object) -> str:
+    """Return the cleaned value as JSON."""
+    text = _literal(cleaned(value))
     if scrub(text) != text:  # escapes, such as that of a line's end, have made a false match
         text = _STRING.sub(lambda m: m[0] if scrub(m[0]) == m[0] else _spelled_out(m), text)
     return text if scrub(text) == text else _STRING.sub(_spelled_out, text)
