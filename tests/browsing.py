@@ -1,6 +1,5 @@
-"""A small, made-up memory with one of everything, and Chromium pointed at its dashboard."""
+"""A small, made-up memory with one of everything."""
 
-import shutil
 from base64 import b64encode
 from datetime import datetime, timedelta
 
@@ -62,10 +61,3 @@ def stock(home):
         agent.call("directives.add", text="Always run the tests before a commit")
         engine.close()
         memory.sleep()
-
-
-def launch(playwright):
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert program, "These tests need `chromium` on PATH."
-    quiet = ["--disable-background-networking", "--disable-component-update"]
-    return playwright.chromium.launch(executable_path=program, args=quiet)

@@ -46,11 +46,13 @@ class Documents(Operations):
     def forget(self, source: str, *, dry_run: bool = False) -> Forgotten:
         """Destroy all that this project has of one document, in every version."""
         context, source = self._context(), check.text(source, "source")
-        selection = forget.Selection(file=source)
         context = context.calling_as(folder=None, project=self._project_name())
-        if source not in {each.source for each in self.all()}:
-            raise NotFoundError("No document has that source here. `documents.all` lists them.")
-        return forget.forget(context, selection, dry_run=dry_run)
+        selection = forget.Selection(file=source)
+        found = forget.forget(context, selection, dry_run=True)
+        # A folder would select all that is below it.
+        if not found.count or source not in {each.source for each in self.all()}:
+            raise NotFoundError("This project has no such document. `documents.all` lists them.")
+        return found if dry_run else forget.forget(context, selection, dry_run=False)
 
     def _project_name(self) -> str | None:
         """From a working folder, `forget` would reach the same file in every project."""

@@ -3,10 +3,11 @@
 import { call, session } from "./api.js";
 import { ask } from "./dialogs.js";
 import { h } from "./dom.js";
-import { counted, number, spaced } from "./format.js";
+import { clipped, counted, number, spaced } from "./format.js";
 import { refresh } from "./router.js";
 import { button, toast } from "./widgets.js";
 
+const QUOTED = 4;
 const MARKS = {
   Pin: ["pin", { pinned: true }, "Pinned"],
   Unpin: ["pin", { pinned: false }, "Unpinned"],
@@ -37,11 +38,14 @@ export function markButton(verb, ids) {
 
 /** Count what would be destroyed, ask, and destroy it. */
 export async function forget(args, { operation = "forget", project = session.project } = {}) {
-  const { count, repeats } = await call(operation, { ...args, dry_run: true }, project);
+  const { count, ids, repeats } = await call(operation, { ...args, dry_run: true }, project);
   if (!count) return toast("There is nothing to forget.");
   const what = counted(count, "memory");
+  const some = await Promise.all(ids.slice(0, QUOTED).map((id) => call("get", { id })));
+  const rest = count > some.length && h("li.quiet", `and ${number(count - some.length)} more`);
   const body = [
-    h("p", "This can't be undone. The count takes in whatever was learned from them."),
+    h("ul.quotes", some.map(({ text }) => h("li", { dir: "auto" }, clipped(text, 140))), rest),
+    h("p", "This can't be undone. Whatever was learned from these words goes with them."),
     repeats.length && h("p", `What says the same stays: ${counted(repeats.length, "memory")}.`),
   ];
   const submit = async () => {

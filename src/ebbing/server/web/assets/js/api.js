@@ -21,16 +21,18 @@ export async function request(path, body, token = sessionStorage.getItem("token"
   }).catch(() => {
     throw new Error("Ebbing does not answer. If it was stopped, run `ebbing dashboard` again.");
   });
-  const reply = await response.json();
+  const reply = await response.json().catch(() => {
+    throw new Error(`Something other than Ebbing answered, with status ${response.status}. Check the proxy.`);
+  });
   if (response.status === 401 && session.terms) {
     signOut("This tab's token was revoked, or the dashboard was restarted.");
   }
-  if (!response.ok) throw new Error(reply.message);
+  if (!response.ok) throw Object.assign(new Error(reply.message), { name: reply.error });
   return { reply, hasMore: response.headers.has("Link") };
 }
 
 function address(operation, query) {
-  const given = Object.entries({ project: session.project, ...query }).filter(([, value]) => value);
+  const given = Object.entries(query).filter(([, value]) => value);
   return `/v1/${operation}?${new URLSearchParams(given)}`;
 }
 
@@ -39,8 +41,8 @@ export async function call(operation, args = {}, project = session.project) {
   return (await request(address(operation, { project }), args)).reply;
 }
 
-export function callPage(operation, args, page, size) {
-  return request(address(operation, { page, per_page: size }), args);
+export function callPage(operation, args, page, size, project = session.project) {
+  return request(address(operation, { project, page, per_page: size }), args);
 }
 
 export async function signIn(token) {

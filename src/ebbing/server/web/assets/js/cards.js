@@ -2,7 +2,7 @@
 
 import { call } from "./api.js";
 import { h } from "./dom.js";
-import { ago, author, moment } from "./format.js";
+import { ago, author, caption, moment } from "./format.js";
 import { badge } from "./widgets.js";
 
 const LEAD = 120; // characters shown before a passage that lies deep in a long text
@@ -74,7 +74,7 @@ export function opening(element, id) {
 
 /** `pick` is a checkbox for bulk acts, and `footer` whatever goes below the text. */
 export function card(record, { span = record.span, pick, footer } = {}) {
-  const title = [record.name, record.title].filter(Boolean).join(": ");
+  const title = caption(record);
   const body = [byline(record), title && h("h3", title), wording(record, { span }), footer];
   const element = h("article.card", pick, h(".body", body));
   element.classList.toggle("dim", Boolean(record.faded || record.valid_to));

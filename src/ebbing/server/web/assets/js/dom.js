@@ -21,6 +21,14 @@ export function fill(element, ...children) {
   return element;
 }
 
+/** Redraw an element, and give the focus to whatever takes the place of the control that had it. */
+export function keepingFocus(element, redraw) {
+  const stops = () => [...element.querySelectorAll("a, button, input, select, summary, [tabindex='0']")];
+  const place = stops().indexOf(document.activeElement);
+  redraw();
+  if (place >= 0) (stops()[place] ?? stops().at(-1))?.focus({ preventScroll: true });
+}
+
 /** A drop-down of [value, label] pairs. */
 export function select(label, options, chosen, onchoose) {
   return h(

@@ -4,40 +4,47 @@ import { correct, done, forgetButton, markButton } from "./acts.js";
 import { call } from "./api.js";
 import { byline, card, cardsOf, openRecord, opening, wording } from "./cards.js";
 import { openDialog } from "./dialogs.js";
-import { fill, h } from "./dom.js";
-import { moment, percent, spaced } from "./format.js";
+import { fill, h, keepingFocus } from "./dom.js";
+import { caption, moment, percent, spaced } from "./format.js";
 import { icon } from "./icons.js";
 import { link } from "./router.js";
 import { badge, button, failed, section } from "./widgets.js";
 
 const MOST_LINKS = 6;
-let drawer, shown, latest;
+const trail = []; // the records that were opened from one another; the last is shown
+let drawer, back, latest;
 
 export function watchForRecords() {
-  addEventListener("openrecord", (event) => show(event.detail));
-  addEventListener("forgotten", (event) => event.detail.includes(shown) && drawer.close());
-  addEventListener("refresh", () => drawer?.open && show(shown));
+  addEventListener("openrecord", ({ detail: id }) => {
+    if (!drawer?.open) open(id);
+    if (trail.at(-1) !== id) trail.push(id);
+    show({ isNew: true });
+  });
+  addEventListener("forgotten", ({ detail: ids }) => trail.some((id) => ids.includes(id)) && drawer.close());
+  addEventListener("refresh", () => drawer?.open && show());
   addEventListener("hashchange", () => drawer?.close());
 }
 
 function open(id) {
+  const retrace = () => trail.pop() && show({ isNew: true });
   const close = button(icon("close"), () => drawer.close(), { look: "bare", name: "Close" });
-  drawer = openDialog(".drawer", "Memory", h("header", h("h2", "Memory"), close), h(".content"));
+  back = button(icon("back"), retrace, { look: "bare", name: "Back" });
+  back.hidden = true;
+  trail.length = 0;
+  drawer = openDialog(".drawer", "Memory", h("header", back, h("h2", "Memory"), close), h(".content"));
   drawer.addEventListener("click", (event) => event.target === drawer && drawer.close());
   // The card that opened it may have been drawn anew since.
-  drawer.addEventListener("close", () => document.querySelector(`[data-record="${id}"]`)?.focus());
+  drawer.addEventListener("close", () => document.querySelector(`main [data-record="${id}"]`)?.focus());
 }
 
-async function show(id) {
-  if (!drawer?.open) open(id);
-  const [content, isOther, turn] = [drawer.lastChild, id !== shown, (latest = Symbol())];
-  shown = id;
-  const parts = await describe(id).catch((error) => failed(error, () => show(id)));
+async function show({ isNew = false } = {}) {
+  const [content, turn] = [drawer.lastChild, (latest = Symbol())];
+  const parts = await describe(trail.at(-1)).catch((error) => failed(error, show));
   if (turn !== latest) return;
-  const hadFocus = content.contains(document.activeElement);
-  fill(content, parts);
-  if (hadFocus) drawer.querySelector("button").focus();
-  if (isOther) content.scrollTop = 0;
+  back.hidden = trail.length < 2;
+  if (!isNew) return keepingFocus(content, () => fill(content, parts));
+  fill(content, parts).scrollTop = 0;
+  drawer.firstChild.lastChild.focus();
 }
 
 async function describe(id) {
@@ -48,11 +55,13 @@ async function describe(id) {
     ["Spoken against by", record.contradicted_by],
     ["In conflict with", record.conflicts_with],
   ].filter(([, ids]) => ids.length);
-  const [linked, ...sections] = await Promise.all([
-    call("graph.neighbours", { id }, record.project),
+  const [neighbours, ...sections] = await Promise.all([
+    record.state === "stored" ? call("graph.neighbours", { id }, record.project) : [],
     ...related.map(async ([title, ids]) => section(title, await cardsOf(ids))),
   ]);
-  const title = [record.name, record.title].filter(Boolean).join(": ");
+  const told = new Set([...revisions.map((each) => each.id), ...related.flatMap(([, ids]) => ids)]);
+  const linked = neighbours.filter((each) => !told.has(each.record.id) && told.add(each.record.id));
+  const title = caption(record);
   return [
     h(".lead", byline(record), title && h("h3", title), wording(record, { whole: true })),
     acts(record),
@@ -66,8 +75,10 @@ async function describe(id) {
 function acts(record) {
   const ids = () => [record.id];
   const reinstate = () => call("reinstate", { id: record.id }).then(() => done("It holds again."));
+  const isReworded = record.trust !== "derived" && !["directive", "state"].includes(record.kind);
+  const reword = () => correct(record, (newer) => openRecord(newer.id));
   const whileHolding = [
-    button("Correct", () => correct(record, (newer) => openRecord(newer.id)), { needs: "write" }),
+    isReworded && button("Correct", reword, { needs: "write" }),
     markButton(record.pinned ? "Unpin" : "Pin", ids),
     markButton(record.faded ? "Rescue" : "Fade", ids),
   ];

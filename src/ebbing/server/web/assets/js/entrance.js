@@ -24,7 +24,7 @@ export async function enter() {
 
 export function entrance(reason, then) {
   const problem = h("div", { role: "alert" }, reason && notice(reason));
-  const input = h("input", { type: "password", required: true, autofocus: true, autocomplete: "off" });
+  const input = h("input", { type: "password", required: true, autocomplete: "off" });
 
   async function onsubmit(event) {
     event.preventDefault();

@@ -40,7 +40,13 @@ export function bytes(count) {
 
 export function clipped(text, most) {
   const letters = [...text.slice(0, 4 * most).replace(/\s+/g, " ")];
-  return letters.length > most ? `${letters.slice(0, most - 1).join("")}…` : letters.join("");
+  return letters.length > most ? `${letters.slice(0, most - 1).join("").trimEnd()}…` : letters.join("");
+}
+
+/** What heads a record's text. A fact's text begins with its key, and a document's byline has its name. */
+export function caption({ kind, name, title, source }) {
+  const isKnown = kind === "fact" || (kind === "document" && title === fileName(source ?? ""));
+  return isKnown ? "" : [name, title].filter(Boolean).join(": ");
 }
 
 /** Who said it. */

@@ -2,7 +2,7 @@
 
 import { pauseButton } from "./acts.js";
 import { call, chooseProject, refusal, session } from "./api.js";
-import { fill, h, select } from "./dom.js";
+import { fill, h, keepingFocus, select } from "./dom.js";
 import { ago, capital, counted } from "./format.js";
 import { icon } from "./icons.js";
 import { showKeys } from "./keyboard.js";
@@ -17,8 +17,9 @@ export function frame() {
   const main = h("main", { tabindex: -1 });
   const [projects, pausing, banner] = [h(".projects"), h(".pausing"), h("div")];
   const waiting = h("span.count");
+  const onclick = ({ currentTarget }) => currentTarget.hash === location.hash && refresh();
   const links = Object.keys(SCREENS).map((name) =>
-    h("a", { href: link(name) }, icon(name), capital(name), name === "review" && waiting),
+    h("a", { href: link(name), onclick }, icon(name), capital(name), name === "review" && waiting),
   );
   const sidebar = h(
     "aside.sidebar",
@@ -31,7 +32,6 @@ export function frame() {
 
   function mark(screen) {
     for (const each of links) each.ariaCurrent = each.hash === link(screen) ? "page" : null;
-    links.find((each) => each.ariaCurrent)?.scrollIntoView({ block: "nearest", inline: "center" });
   }
 
   async function update() {
@@ -41,13 +41,11 @@ export function frame() {
       spans ? call("pauses.current") : [],
       awaiting(),
     ]);
-    const hadFocus = projects.contains(document.activeElement);
-    fill(projects, projectChoice(names));
-    if (hadFocus) projects.firstChild.focus();
+    keepingFocus(projects, () => fill(projects, projectChoice(names)));
     fill(waiting, open.count && String(open.count));
     const isPaused = pauses.some((pause) => !pause.conversation);
     const label = isPaused ? [icon("play"), "Resume"] : [icon("pause"), "Pause"];
-    fill(pausing, spans && pauseButton(isPaused, label));
+    keepingFocus(pausing, () => fill(pausing, spans && pauseButton(isPaused, label)));
     fill(banner, pauses.length && pauseBanner(pauses));
   }
 

@@ -19,6 +19,7 @@ const PATHS = {
   lock: "M5.5 11h13v9h-13zM8.5 11V8a3.5 3.5 0 0 1 7 0v3",
   pause: "M9 6v12M15 6v12",
   play: "M8 5.5v13L18.5 12z",
+  back: "M19 12H5M10 7l-5 5 5 5",
   arrow: "M5 12h14M14 7l5 5-5 5",
 };
 

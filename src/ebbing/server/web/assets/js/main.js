@@ -34,7 +34,7 @@ async function draw({ isNew }) {
   } catch (error) {
     content = failed(error, () => draw({ isNew }));
   }
-  if (own !== leaving) return;
+  if (own !== leaving || !shell) return;
   left?.abort();
   document.title = isKnown ? `${capital(screen)} · Ebbing` : "Ebbing";
   show(main, screen, content, isNew);
@@ -49,9 +49,17 @@ function show(main, screen, content, isNew) {
   main.ariaBusy = null;
   if (isNew) scrollTo(0, 0);
   if (document.querySelector("dialog[open]")) return;
-  const twin = focused?.ariaLabel && `[aria-label="${CSS.escape(focused.ariaLabel)}"]`;
-  const wanted = main.querySelector((isOther ? "#cue" : twin) || ":not(*)");
-  (wanted ?? (focused && main))?.focus({ preventScroll: true });
+  const wanted = isOther ? (main.querySelector("#cue") ?? main) : focused && (twin(main, focused) ?? main);
+  wanted?.focus({ preventScroll: true });
+}
+
+/** The element that stands for one that was drawn anew: the same control, or else its record's card. */
+function twin(main, gone) {
+  const record = gone.closest("[data-record]")?.dataset.record;
+  if (record) return main.querySelector(`[data-record="${record}"]`);
+  const name = (each) => each.ariaLabel ?? each.textContent;
+  const alike = [...main.querySelectorAll(gone.localName)].filter((each) => name(each) === name(gone));
+  return alike.length === 1 ? alike[0] : null;
 }
 
 function open() {
@@ -62,8 +70,10 @@ function open() {
 
 function close(reason) {
   shell = null;
+  leaving?.abort();
+  document.title = "Ebbing";
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
-  fill(app, entrance(reason, open));
+  fill(app, entrance(reason, open)).querySelector("input").focus();
 }
 
 function start() {

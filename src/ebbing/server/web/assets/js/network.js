@@ -5,12 +5,13 @@ import { h } from "./dom.js";
 
 const PALETTE = ["#2a9d9f", "#e09a3e", "#6f86d6", "#d9738a", "#6fae62", "#a77bca", "#4aa3d8", "#c98862"];
 const GOLDEN_ANGLE = 2.399963;
-const PADDING = 36;
+const MARGIN = { x: 70, top: 40, bottom: 100 }; // room for labels, and for the buttons
+const ROOM_A_NODE = 190; // pixels each way, at most
 
 /** Nodes have an `id`, a `label`, a `size` and perhaps a `family`, which shares a colour. */
 export function network(nodes, links, open, signal) {
   const element = h(".canvas", { role: "img", "aria-label": "The graph. The list beside it has the same." });
-  let cy;
+  let cy, settling;
 
   function light(ids) {
     if (!cy) return;
@@ -23,8 +24,9 @@ export function network(nodes, links, open, signal) {
   }
 
   function fit() {
-    cy.resize().fit(undefined, PADDING);
-    if (cy.zoom() > 1.2) cy.zoom(1.2).center();
+    cy.resize().reset();
+    spread(cy);
+    declutter(cy);
   }
 
   function zoomBy(factor) {
@@ -32,11 +34,15 @@ export function network(nodes, links, open, signal) {
   }
 
   function start() {
-    const limits = { minZoom: 0.1, maxZoom: 3, boxSelectionEnabled: false, autounselectify: true };
+    const limits = { minZoom: 0.6, maxZoom: 8, boxSelectionEnabled: false, autounselectify: true };
     cy = cytoscape({ container: element, style: style(element), ...limits });
     cy.add(elements(nodes, links));
     colour(cy);
     arrange(cy);
+    cy.on("zoom dragfree", () => {
+      clearTimeout(settling);
+      settling = setTimeout(() => cy.destroyed() || declutter(cy), 80);
+    });
     cy.on("tap", "node", (event) => open(event.target.id()));
     cy.on("mouseover", "node", (event) => light([event.target.id()]));
     cy.on("mouseout", "node", () => light(null));
@@ -63,9 +69,9 @@ function elements(nodes, links) {
   const placed = (data, place) => {
     const [radius, angle] = [90 * Math.sqrt(place + 0.5), place * GOLDEN_ANGLE];
     const position = { x: radius * Math.cos(angle), y: radius * Math.sin(angle) };
-    return { data: { ...data, colour: PALETTE[0] }, position };
+    return { data: { ...data, colour: PALETTE[0], scale: 1 }, position };
   };
-  return [...nodes.map(placed), ...links.map((data) => ({ data: { ...data } }))];
+  return [...nodes.map(placed), ...links.map((data) => ({ data: { ...data, scale: 1 } }))];
 }
 
 /** A node without a family takes that of its most similar neighbour, so that clusters share one. */
@@ -88,35 +94,69 @@ function arrange(cy) {
   cy.layout({ name: "cose", nodeDimensionsIncludeLabels: true, componentSpacing: 50, ...forces, ...once }).run();
 }
 
+/** Stretch the layout over the canvas. Zooming out to fit it would shrink the labels. */
+function spread(cy) {
+  const most = ROOM_A_NODE * Math.sqrt(cy.nodes().length);
+  const along = (axis, start, stop, longest) => {
+    const all = cy.nodes().map((node) => node.position(axis));
+    const [low, high, length] = [Math.min(...all), Math.max(...all), Math.min(stop - start, longest)];
+    return (node) => (start + stop) / 2 + (length * (node.position(axis) - (low + high) / 2)) / (high - low || 1);
+  };
+  const x = along("x", MARGIN.x, cy.width() - MARGIN.x, 1.3 * most);
+  const y = along("y", MARGIN.top, cy.height() - MARGIN.bottom, most);
+  cy.nodes().positions((node) => ({ x: x(node), y: y(node) }));
+}
+
+/** As on a map: zooming in moves things apart, and a label shows once it has room. The largest go first. */
+function declutter(cy) {
+  cy.elements().data("scale", 1 / Math.max(cy.zoom(), 1));
+  const meet = (a, b) => a.x1 < b.x2 && b.x1 < a.x2 && a.y1 < b.y2 && b.y1 < a.y2;
+  const nodes = cy.nodes().sort((one, other) => other.data("size") - one.data("size"));
+  const taken = [];
+  const crowded = nodes.filter((node) => {
+    const label = node.boundingBox({ includeNodes: false, includeOverlays: false });
+    const isCrowded = taken.some((other) => meet(label, other));
+    if (!isCrowded) taken.push(label);
+    return isCrowded;
+  });
+  cy.batch(() => {
+    nodes.removeClass("crowded");
+    crowded.addClass("crowded");
+  });
+}
+
 /** A canvas knows no CSS variables, so the element lends its computed colours. */
 function style(element) {
   const { color, backgroundColor, caretColor: line, fontFamily } = getComputedStyle(element);
+  const px = (length) => (each) => (length ?? each.data("size")) * each.data("scale");
   const node = {
-    width: "data(size)",
-    height: "data(size)",
+    width: px(),
+    height: px(),
     "background-color": "data(colour)",
-    "border-width": 6,
+    "border-width": px(4),
     "border-color": "data(colour)",
     "border-opacity": 0.22,
     "border-position": "outside",
+    "z-index": 1,
     label: "data(label)",
     color,
     "font-family": fontFamily,
-    "font-size": 14,
-    "min-zoomed-font-size": 6,
+    "font-size": px(12),
+    "line-height": 1.2,
     "text-valign": "bottom",
-    "text-margin-y": 8,
+    "text-margin-y": px(5),
     "text-wrap": "wrap",
-    "text-max-width": 130,
+    "text-max-width": px(130),
     "text-outline-color": backgroundColor,
-    "text-outline-width": 2,
+    "text-outline-width": px(2),
   };
   const arrow = { "line-color": PALETTE[1], "target-arrow-color": PALETTE[1], "target-arrow-shape": "triangle" };
   return [
     { selector: "node", style: node },
-    { selector: "edge", style: { width: 1.5, "line-color": line, "curve-style": "straight" } },
-    { selector: "edge[type = 'causal']", style: { width: 2.5, ...arrow } },
+    { selector: "edge", style: { width: px(1.2), "line-color": line, "curve-style": "straight" } },
+    { selector: "edge[type = 'causal']", style: { width: px(2), ...arrow } },
+    { selector: "node.crowded", style: { "text-opacity": 0, "z-index": 0 } },
     { selector: ".dim", style: { opacity: 0.15 } },
-    { selector: ".lit", style: { "font-weight": 600, "min-zoomed-font-size": 0, "z-index": 1 } },
+    { selector: "node.lit", style: { "text-opacity": 1, "z-index": 2 } },
   ];
 }

@@ -10,16 +10,19 @@ const pagesShown = new Map();
 addEventListener("hashchange", () => pagesShown.clear());
 
 /** Resolve to a list's element, or to null if it has no items. `draw` gets each batch. */
-export async function paged(operation, args, draw, selector = ".list") {
-  const key = JSON.stringify([operation, args]);
+export async function paged(operation, args, draw, { selector = ".list", project } = {}) {
+  const key = JSON.stringify([operation, args, project]);
   let page = Math.min(pagesShown.get(key) ?? 1, MOST_AT_ONCE);
-  const first = await callPage(operation, args, 1, page * SIZE);
+  const first = await callPage(operation, args, 1, page * SIZE, project);
   if (!first.reply.length) return null;
   const list = h(selector, draw(first.reply));
   const more = button("Show more", async () => {
-    const next = await callPage(operation, args, page + 1, SIZE);
+    const next = await callPage(operation, args, page + 1, SIZE, project);
     pagesShown.set(key, ++page);
-    list.append(...h("div", draw(next.reply)).childNodes);
+    const batch = h("div", draw(next.reply));
+    const firstStop = batch.querySelector("[data-record], a, button");
+    list.append(...batch.childNodes);
+    firstStop?.focus({ preventScroll: true });
     more.hidden = !next.hasMore;
   });
   more.hidden = !first.hasMore;

@@ -55,6 +55,9 @@ export function empty(symbol, title, advice, ...actions) {
 export const locked = (reason) => empty("lock", "Not with this token", reason);
 
 export function failed(error, retry) {
+  if (error.name === "NotFoundError") {
+    return empty("waves", "That is no longer here", "It may have been forgotten or regrouped, or be in another project.");
+  }
   const box = empty("warning", "That did not work", error.message, button("Try again", retry));
   box.role = "alert";
   return box;

@@ -1,18 +1,25 @@
 // Browsing: by time, or through the shelves of topics, conversations, documents, projects and kinds.
 
+import { forgetButton, sleepButton } from "../acts.js";
 import { call, reach } from "../api.js";
 import { time } from "../cards.js";
 import { h } from "../dom.js";
 import { capital, clipped, counted, fileName } from "../format.js";
 import { paged } from "../paging.js";
 import { link } from "../router.js";
-import { forgetButton, sleepButton } from "../acts.js";
 import { uploadButton } from "../uploads.js";
 import { badge, empty, heading, meter, tabs } from "../widgets.js";
 import { listing } from "./listing.js";
 
 const SHELVES = { topics, conversations, documents, projects, kinds };
-const SHELF_OF = { topic: "topics", conversation: "conversations", document: "documents" };
+const TILES = { selector: ".tiles" };
+const SHELF_OF = {
+  topic: "topics",
+  conversation: "conversations",
+  document: "documents",
+  project: "projects",
+  global: "projects",
+};
 
 export async function browse({ by, ...options }) {
   const shelf = Object.hasOwn(SHELVES, by) && by;
@@ -41,7 +48,7 @@ async function topics() {
       h("p.quiet.clamped", topic.digest ?? topic.summary.join(" · ")),
     );
   const advice = "Sleep gathers memories into topics, once three are about one thing.";
-  const list = await paged("topics.all", reach(), (some) => some.map(draw), ".tiles");
+  const list = await paged("topics.all", reach(), (some) => some.map(draw), TILES);
   return list ?? empty("graph", "No topics yet", advice, sleepButton());
 }
 
@@ -68,7 +75,7 @@ async function documents() {
       h(".actions", forgetButton("Forget", () => ({ source }), { operation: "documents.forget", project })),
     );
   const advice = "Drop files anywhere on this page. For whole folders, run `ebbing ingest FOLDER`.";
-  const list = await paged("documents.all", reach(), (some) => some.map(draw), ".tiles");
+  const list = await paged("documents.all", reach(), (some) => some.map(draw), TILES);
   return list ?? empty("upload", "No documents yet", advice);
 }
 
@@ -77,8 +84,7 @@ async function shares(by, args) {
   const draw = ({ value, records }) => {
     const [size, bar] = [counted(records, "memory"), meter(records / counts[0].records)];
     if (value) return tile({ [by]: value }, by === "kind" ? capital(value) : value, [size], bar);
-    const about = h(".byline", h("span", size), h("span", "seen from every project"));
-    return h(".tile.still", h("h3", "Global"), about, bar);
+    return tile({ global: 1 }, "Global", [size, "seen from every project"], bar);
   };
   if (counts.length) return h(".tiles", counts.map(draw));
   return empty("browse", "Nothing is stored yet", `Each ${by} appears here with its first memory.`);

@@ -20,12 +20,14 @@ export async function graph({ topic, more }, signal) {
     const advice = "Sleep links memories, and gathers them into topics once three are about one thing.";
     return [heading("Graph"), empty("graph", "No topics yet", advice, sleepButton())];
   }
-  const nodes = topic ? drawing.records.map(recordNode) : drawing.topics.map(topicNode);
+  const largest = Math.max(...drawing.topics.map((each) => each.size));
+  const nodes = topic ? drawing.records.map(recordNode) : drawing.topics.map((each) => topicNode(each, largest));
   const open = topic ? openRecord : (id) => go("graph", { topic: id });
   const view = network(nodes, drawing.links, open, signal);
   const isCut = nodes.length < drawing.total;
   const size = counted(drawing.total, topic ? "memory" : "topic");
   const shown = isCut ? `The ${topic ? "latest" : "liveliest"} ${nodes.length} of ${size}` : size;
+  const key = drawing.links.some(({ type }) => type === "causal") ? "Arrows run from cause to effect." : "";
   const back = [
     button("All topics", () => go("graph")),
     button("As a list", () => go("browse", { topic })),
@@ -36,20 +38,20 @@ export async function graph({ topic, more }, signal) {
     : h("a", { href: link("graph", { topic, more: 1 }) }, "Show more");
   return [
     topic
-      ? heading(drawing.topics[0].name, `${shown}. Arrows run from cause to effect.`, back)
+      ? heading(drawing.topics[0].name, `${shown}, coloured by who spoke. ${key}`, back)
       : heading("Graph", `${shown}, each beside those nearest in meaning. Open one.`),
     h(".atlas", h(".map", view.element, zoom(view)), index(nodes, open, view, isCut && widen)),
   ];
 }
 
-function topicNode(topic) {
-  const size = Math.min(14 + 7 * Math.sqrt(topic.size), 76);
+function topicNode(topic, largest) {
+  const size = 12 + 26 * Math.sqrt(topic.size / largest);
   return { id: topic.id, name: topic.name, label: clipped(topic.name, 36), size, note: number(topic.size) };
 }
 
 function recordNode(record) {
-  const [name, label] = [clipped(record.text, 110), clipped(record.text, 44)];
-  return { id: record.id, name, label, size: record.pinned ? 26 : 18, family: author(record) };
+  const [name, label] = [clipped(record.text, 110), clipped(record.text, 36)];
+  return { id: record.id, name, label, size: record.pinned ? 22 : 14, family: author(record) };
 }
 
 function zoom(view) {

@@ -79,7 +79,7 @@ async function store() {
     !refusal({ spans: true }) && call("stats"),
   ]);
   const counts = stats && [
-    [number(stats.records), "Memories"],
+    [number(days.reduce((sum, each) => sum + each.records, 0)), "Memories"],
     [number(stats.conversations), "Conversations"],
     [number(stats.replaced), "Replaced"],
     [bytes(stats.store_bytes), "On disk"],

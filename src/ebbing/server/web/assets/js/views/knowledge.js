@@ -23,13 +23,16 @@ export async function knowledge(options) {
   const tab = (name) => [`${capital(name)}s`, link("knowledge", { kind: name }), name === kind];
   const add = button(`New ${kind}`, () => EDITORS[kind](kind), { look: "primary", needs: "write" });
   const args = { kind, only: "holding", faded: true, ...reach() };
-  const list = await paged("browse.records", args, (some) => some.map(entry), ".tiles");
+  const list = await paged("browse.records", args, (some) => some.map(entry), { selector: ".tiles" });
   return [
     heading("Knowledge", "What you and your assistants have set down on purpose.", add),
     tabs("Kinds of knowledge", Object.keys(ABOUT).map(tab)),
     list ?? empty("knowledge", `No ${kind}s yet`, ABOUT[kind]),
   ];
 }
+
+/** A fact's text is "key: value". */
+const valueOf = ({ name, text }) => text.replace(`${name}: `, "");
 
 function entry(record) {
   const { kind, name, title, category, project } = record;
@@ -41,7 +44,8 @@ function entry(record) {
     button("Remove", () => remove(record), { needs: isOrder ? "owner" : "write" }),
   );
   const byline = h(".byline", facts.map((fact) => h("span", fact)), badges(record));
-  const parts = [name && h("h3", name), byline, title && h("p.quiet", title), wording(record), acts];
+  const text = kind === "fact" ? h("p.wording.clamped", { dir: "auto" }, valueOf(record)) : wording(record);
+  const parts = [name && h("h3", name), byline, title && h("p.quiet", title), text, acts];
   return opening(h("article.tile", parts), record.id);
 }
 
@@ -62,7 +66,7 @@ async function editFact(kind, record) {
   const old = record && (await call("facts.get", { key: record.name }, record.project));
   const fields = [
     { name: "key", label: "Key", value: old?.key, readonly: Boolean(old) },
-    { name: "value", label: "Value", value: record?.text, rows: 3 },
+    { name: "value", label: "Value", value: record && valueOf(record), rows: 3 },
     { name: "category", label: "Category", value: old?.category ?? "", required: false },
   ];
   if (Array.isArray(old?.value)) {

@@ -11,15 +11,17 @@ import { go, link } from "../router.js";
 import { selection } from "../selection.js";
 import { button, empty } from "../widgets.js";
 
-const OPTIONS = ["topic", "conversation", "document", "project", "kind", "only", "since", "until"];
+const OPTIONS = ["topic", "conversation", "document", "project", "global", "kind", "only", "since", "until"];
 const STATES = ["holding", "replaced", "pinned", "faded"];
 
 export async function listing(given) {
   const options = Object.fromEntries(OPTIONS.filter((n) => given[n]).map((n) => [n, given[n]]));
-  const { topic, conversation, document, project, kind } = options;
+  const { global, ...narrowing } = options;
+  const { topic, conversation, document, project, kind } = narrowing;
   const isStory = Boolean(conversation || document);
-  const scope = { faded: true, project, ...reach() };
-  const args = { ...scope, ...options, order: isStory ? "oldest" : "newest" };
+  const scope = { faded: true, project, ...(!global && reach()) };
+  const where = global ? null : undefined; // outside any project, or in the chosen one
+  const args = { ...scope, ...narrowing, order: isStory ? "oldest" : "newest" };
   const { bar, pick } = selection();
   let lastDay;
 
@@ -29,10 +31,10 @@ export async function listing(given) {
   }
 
   const [list, title, kinds, days] = await Promise.all([
-    paged("browse.records", args, (some) => some.map(draw)),
+    paged("browse.records", args, (some) => some.map(draw), { project: where }),
     subject(options),
-    call("browse.counts", { by: "kind", ...scope }),
-    isStory || topic ? [] : call("browse.counts", { kind, ...scope }),
+    call("browse.counts", { by: "kind", ...scope }, where),
+    isStory || topic ? [] : call("browse.counts", { kind, ...scope }, where),
   ]);
   const nothing = Object.keys(options).length
     ? empty("browse", "Nothing fits", "No memory meets all of these.", button("Show all", () => go("browse")))
@@ -40,7 +42,7 @@ export async function listing(given) {
   return [title, growth(days, options), kinds.length && filters(options, kinds), list ?? nothing, bar];
 }
 
-async function subject({ topic, conversation, document, project }) {
+async function subject({ topic, conversation, document, project, global }) {
   const line = (title, about, ...acts) =>
     h(".subject", h("div", h("h2", title), about && h("p.quiet", about)), h(".actions", acts));
   if (topic) {
@@ -52,6 +54,7 @@ async function subject({ topic, conversation, document, project }) {
     return line("A conversation", conversation, forgetButton("Forget this conversation", all));
   }
   if (document) return line(fileName(document), document);
+  if (global) return line("Global", "Seen from every project");
   return project && line(project, "A project", forgetButton("Forget all of it", () => ({ project })));
 }
 

@@ -5,19 +5,20 @@ import { call, refusal } from "../api.js";
 import { opening, time } from "../cards.js";
 import { ask } from "../dialogs.js";
 import { h } from "../dom.js";
-import { capital, clipped, counted, number, spaced } from "../format.js";
+import { capital, caption, clipped, counted, number, spaced } from "../format.js";
 import { paged } from "../paging.js";
-import { go } from "../router.js";
+import { go, link } from "../router.js";
 import { badge, button, empty, heading, locked, section } from "../widgets.js";
 
 const FOR_GOOD = ["forget", "expire"];
+const MOST_DIFFERENCES = 500;
 const REVERTING = { needs: "write", spans: true };
 
-export async function log({ since }) {
+export async function log({ since, until }) {
   const refused = refusal({ spans: true });
   if (refused) return [heading("Log"), locked(refused)];
-  if (since) return diff(since);
-  const list = await paged("history.log", {}, (some) => some.map(entry), "ol.changes");
+  if (since) return diff(since, until);
+  const list = await paged("history.log", {}, (some) => some.map(entry), { selector: "ol.changes" });
   const compare = () =>
     ask({
       title: "What changed since…",
@@ -31,19 +32,21 @@ export async function log({ since }) {
   ];
 }
 
-function effects(some, count, { opens = true } = {}) {
+function effects(some, count, { opens = true, whole } = {}) {
   const row = ({ what, record }) => {
-    const text = clipped(record.name ? `${record.name}: ${record.text}` : record.text, 200);
+    const text = clipped([caption(record), record.text].filter(Boolean).join(": "), 200);
     const item = h("li", badge(what, what === "added" ? "accent" : "grey"), h("span", { dir: "auto" }, text));
     return opens ? opening(item, record.id) : item;
   };
-  const rest = count > some.length && h("li.quiet", `and ${number(count - some.length)} more`);
+  const more = `and ${number(count - some.length)} more`;
+  const rest = count > some.length && h("li.quiet", whole ? h("a", { href: whole }, more) : more);
   return h("ul.effects", some.map(row), rest);
 }
 
 function entry(change) {
   const facts = [time(change.at), change.actor, change.note].filter(Boolean);
   const title = h("b", capital(spaced(change.operation)));
+  const justBefore = new Date(Date.parse(change.at) - 1).toISOString();
   const canRevert = !change.reverted && change.count && !FOR_GOOD.includes(change.operation);
   return h(
     change.reverted ? "li.reverted" : "li",
@@ -56,7 +59,7 @@ function entry(change) {
         canRevert && button("Revert", () => revert({ id: change.id }), { look: "link", ...REVERTING }),
       ),
     ),
-    effects(change.effects, change.count),
+    effects(change.effects, change.count, { whole: link("log", { since: justBefore, until: change.id }) }),
   );
 }
 
@@ -65,13 +68,14 @@ function sides(found, titles, options) {
   return [side(titles[0], found.done, found.done_count), side(titles[1], found.undone, found.undone_count)];
 }
 
-async function diff(since) {
-  const found = await call("history.diff", { since });
+async function diff(since, until) {
+  const found = await call("history.diff", { since, until, limit: MOST_DIFFERENCES });
   const count = found.done_count + found.undone_count;
-  const point = /^[0-9a-f]{32}$/.test(since) ? `the change ${since.slice(0, 8)}` : since;
-  const back = count && button("Revert all of this", () => revert({ to: since }), REVERTING);
+  const named = (point) => (/^[0-9a-f]{32}$/.test(point) ? `the change ${point.slice(0, 8)}` : point);
+  const about = `${counted(count, "difference")} ${until ? `in ${named(until)}` : `since ${named(since)}`}.`;
+  const back = count && !until && button("Revert all of this", () => revert({ to: since }), REVERTING);
   return [
-    heading("Diff", `${counted(count, "difference")} since ${point}.`, button("Back to the log", () => go("log")), back),
+    heading("Diff", about, button("Back to the log", () => go("log")), back),
     count ? sides(found, ["Done", "Undone"]) : empty("log", "No difference", "Nothing has changed since then."),
   ];
 }

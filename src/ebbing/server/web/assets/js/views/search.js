@@ -4,13 +4,14 @@ import { rememberButton } from "../acts.js";
 import { call, reach, session } from "../api.js";
 import { card } from "../cards.js";
 import { fill, h, select } from "../dom.js";
-import { counted, spaced } from "../format.js";
+import { counted } from "../format.js";
 import { growth } from "../growth.js";
 import { icon } from "../icons.js";
 import { link } from "../router.js";
 import { selection } from "../selection.js";
 import { uploadButton } from "../uploads.js";
-import { empty, failed, heading, meter, notice, section } from "../widgets.js";
+import { empty, failed, heading, notice, section } from "../widgets.js";
+import { why } from "../why.js";
 
 const PAUSE = 160; // milliseconds without a key before a search starts
 const HITS = 20;
@@ -31,7 +32,7 @@ export async function search(_options, signal) {
   const results = h(".results");
   const input = h("input", { id: "cue", type: "search", autocomplete: "off", spellcheck: "false" });
   input.ariaLabel = "Search your memory";
-  input.placeholder = "Ask as you would ask an assistant";
+  input.placeholder = "Ask your memory";
   input.value = asked.cue;
   let timer, isRunning;
 
@@ -68,11 +69,11 @@ export async function search(_options, signal) {
 
 async function overview() {
   const [days, latest, pinned] = await Promise.all([
-    call("browse.counts", reach()),
+    call("browse.counts", { faded: true, ...reach() }),
     call("browse.records", { limit: 6, ...reach() }),
     call("browse.records", { limit: 6, only: "pinned", ...reach() }),
   ]);
-  if (!latest.length) {
+  if (!days.length) {
     const advice =
       "`ebbing setup` connects your assistants, and `ebbing import` brings in past conversations. " +
       "Or drop a file on this page.";
@@ -109,7 +110,7 @@ async function byMeaning(cue) {
   const { bar, pick } = selection();
   const hits = result.hits.map((hit) => card(hit, { pick: pick(hit), footer: why(hit) }));
   const aside = (title, records) =>
-    records.length && section(title, h(".list", records.slice(0, 5).map((each) => card(each))));
+    records.length && section(title, h(".list", records.slice(0, 3).map((each) => card(each))));
   const project = session.project || result.hits.find((hit) => hit.project)?.project;
   const beside = h(
     ".beside",
@@ -118,21 +119,6 @@ async function byMeaning(cue) {
     aside("Lessons that fit", result.lessons),
   );
   return [warning, h(".split", section("Best matches", h(".list", hits)), beside), bar];
-}
-
-function why(hit) {
-  const terms = Object.entries(hit.why).sort((one, other) => other[1] - one[1]);
-  const largest = Math.max(...terms.map(([, value]) => Math.abs(value)));
-  const row = ([name, value]) =>
-    h(
-      value < 0 ? "li.against" : "li",
-      h("span", spaced(name)),
-      meter(Math.abs(value) / largest),
-      h("span", `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(2)}`),
-    );
-  const leading = terms.slice(0, 3).map(([name]) => h("span.term", spaced(name)));
-  const summary = h("summary", "Why", leading, h("span.score", hit.score.toFixed(1)));
-  return h("details.why", summary, h("ul", terms.map(row)));
 }
 
 /** A prompt is always made in one place: with all projects chosen, that of the best hit. */

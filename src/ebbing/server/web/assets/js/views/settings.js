@@ -2,8 +2,8 @@
 
 import { done, pauseButton } from "../acts.js";
 import { call, refusal, request, session, signOut } from "../api.js";
-import { h, select } from "../dom.js";
-import { capital, spaced } from "../format.js";
+import { fill, h, select } from "../dom.js";
+import { capital, clipped, spaced } from "../format.js";
 import { applyTheme, theme } from "../theme.js";
 import { badge, button, heading, notice, section, toast } from "../widgets.js";
 
@@ -12,9 +12,10 @@ const WORDS = { true: "On", false: "Off" };
 
 export async function settings() {
   const refused = refusal({ spans: true });
-  const [parameters, pauses, { reply: choices }] = await Promise.all([
+  const [parameters, pauses, topics, { reply: choices }] = await Promise.all([
     refused ? [] : call("profile.all"),
     refused ? [] : call("pauses.current"),
+    call("topics.all", { all_projects: true }),
     request("/dashboard/choices"),
   ]);
   const themes = [["system", "As the system"], ["light", "Light"], ["dark", "Dark"]];
@@ -33,7 +34,7 @@ export async function settings() {
       "Profile",
       h("p.quiet.about", "Sleep tunes these from how you work, and leaves alone any that you set."),
       locked && notice(locked, "calm"),
-      parameters.length && h(".rows", parameters.map((each) => parameter(each, choices[each.name]))),
+      parameters.length && h(".rows", parameters.map((each) => parameter(each, choices[each.name], topics))),
     ),
   ];
 }
@@ -42,28 +43,43 @@ function row(title, about, ...controls) {
   return h(".row", h("div", h("b", title), h("p.quiet", about)), h(".actions", controls));
 }
 
-function parameter({ name, value, origin, about }, choices) {
+function parameter({ name, value, origin, about }, choices, topics) {
   const save = (given) =>
     call("profile.set", { name, value: given }).then(
       () => done("Saved."),
       (error) => toast(error.message, { isError: true }),
     );
   const labelled = choices?.map((each) => [String(each), WORDS[each] ?? capital(spaced(each))]);
-  const input = choices ? select(about, labelled, String(value), save) : typed(about, value, save);
-  input.disabled = Boolean(refusal(WRITING));
+  let control;
+  if (choices) control = select(about, labelled, String(value), save);
+  else control = typeof value === "number" ? share(about, value, save) : favourites(value, topics, save);
   const unset = () => call("profile.unset", { name }).then(() => done("Sleep may tune it again."));
   return row(
     about,
     [h("code", name), " ", origin !== "default" && badge(origin, "accent")],
     origin === "set" && button("Reset", unset, { look: "link", ...WRITING }),
-    input,
+    h("fieldset", { disabled: Boolean(refusal(WRITING)) }, control),
   );
 }
 
-function typed(label, value, save) {
-  const shape =
-    typeof value === "number"
-      ? { type: "number", min: 0, max: 1, step: "any", value }
-      : { placeholder: "TOPIC=0.5; OTHER=0.2", value: Object.entries(value).map((p) => p.join("=")).join("; ") };
-  return h("input", { ...shape, "aria-label": label, onchange: (event) => save(event.target.value) });
+function share(label, value, save) {
+  const input = h("input", { type: "range", min: 0, max: 1, step: 0.05, value, "aria-label": label });
+  const shown = h("output", value.toFixed(2));
+  input.addEventListener("input", () => fill(shown, input.valueAsNumber.toFixed(2)));
+  input.addEventListener("change", () => save(input.valueAsNumber));
+  return h(".share", input, shown);
+}
+
+/** `depths` are by topic id. Those that are gone, or at 0, are left out of what is saved. */
+function favourites(depths, topics, save) {
+  const chosen = topics.filter(({ id }) => depths[id]);
+  const set = (topic, depth) => {
+    const all = [...chosen.filter(({ id }) => id !== topic).map(({ id }) => [id, depths[id]]), [topic, depth]];
+    return save(Object.fromEntries(all.filter(([, each]) => each)));
+  };
+  const others = topics.filter(({ id }) => !depths[id]).map(({ id, name }) => [id, clipped(name, 60)]);
+  return [
+    chosen.map(({ id, name }) => h("div", h("small", name), share(name, depths[id], (depth) => set(id, depth)))),
+    select("Add a topic", [["", others.length ? "Add a topic" : "No topic to add"], ...others], "", (id) => set(id, 0.5)),
+  ];
 }
