@@ -42,7 +42,8 @@ def examples(*languages):
     ]
 
 
-PYTHON, TYPESCRIPT = examples("python", "py"), examples("ts", "typescript")
+PYTHON = examples("python", "py")
+TYPESCRIPT = examples("ts", "typescript", "js", "javascript")
 (CHAT_LOOP,) = (each for each in PYTHON if "def chat(" in each.code and "OpenAI()" in each.code)
 
 
@@ -87,7 +88,7 @@ def environment(server, model):
 
 @pytest.fixture(scope="module")
 def compiled(tmp_path_factory):
-    project = project_with_sdk(tmp_path_factory)
+    project = project_with_sdk(tmp_path_factory.getbasetemp())
     for each in TYPESCRIPT:
         (project / f"{each.name}.ts").write_text(each.code, encoding="utf-8")
     compile_typescript(project, *(f"{each.name}.ts" for each in TYPESCRIPT))

@@ -14,11 +14,11 @@ from ebbing.api.table import OPERATIONS
 
 @pytest.fixture
 def project(tmp_path_factory):
-    return project_with_sdk(tmp_path_factory)
+    return project_with_sdk(tmp_path_factory.getbasetemp())
 
 
 def test_a_program_compiles_and_works_and_wrong_calls_do_not_compile(project, server):
-    for program in (SDK / "test").glob("*.ts"):
+    for program in (SDK / "test").iterdir():
         shutil.copy(program, project)
     compile_typescript(project, "usage.ts", "mistakes.ts")
     with Memory() as memory:
@@ -30,10 +30,12 @@ def test_a_program_compiles_and_works_and_wrong_calls_do_not_compile(project, se
         "OPERATIONS": json.dumps(list(OPERATIONS)),
     }
 
-    report = run("node", "--test-reporter=tap", "usage.js", cwd=project, env=os.environ | given)
+    for source in (project / "usage.ts", project / "plain.js"):
+        program = source.with_suffix(".js")
+        report = run("node", "--test-reporter=tap", program, env=os.environ | given)
 
-    written = (project / "usage.ts").read_text().count("\ntest(")
-    assert f"# pass {written}\n" in report
+        written = source.read_text(encoding="utf-8").count("\ntest(")
+        assert f"# pass {written}\n" in report
 
 
 def test_the_package_stands_alone_and_carries_its_docs(project):
@@ -50,3 +52,4 @@ def test_the_lock_file_names_no_registry():
     packages = json.loads((SDK / "package-lock.json").read_text())["packages"]
     assert len(packages) > 1
     assert [name for name, each in packages.items() if "resolved" in each] == []
+    assert not re.search(r"^[^#]*registry *=", (SDK / ".npmrc").read_text(), re.MULTILINE)

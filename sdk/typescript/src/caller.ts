@@ -1,3 +1,4 @@
+import { checkCallOptions } from "./checks.js";
 import { type Abortable, Connection, type MemoryOptions } from "./connection.js";
 import type { operations } from "./generated/schema.js";
 
@@ -23,6 +24,7 @@ export class Caller {
   }
 
   protected async call<Value>(name: string, args: unknown, options: CallOptions = {}): Promise<Value> {
+    checkCallOptions(options, "idempotencyKey");
     return (await this.connection.json<Value>(name, args, options)).value;
   }
 }

@@ -1,3 +1,4 @@
+import { baseOf, bodyOf, checkOptions, isHeaderValue } from "./checks.js";
 import { EbbingError, errorNamed, InputError, ServerError } from "./errors.js";
 
 export interface MemoryOptions {
@@ -25,6 +26,8 @@ interface Extras extends Abortable {
   idempotencyKey?: string | undefined;
 }
 
+const PLACE = ["project", "agent", "branch"] as const;
+
 /** Requests to one server, with every failure turned into an `EbbingError`. */
 export class Connection {
   readonly #base: string;
@@ -33,16 +36,18 @@ export class Connection {
   readonly #fetch: typeof fetch | undefined;
 
   constructor(options: MemoryOptions) {
-    this.#base = baseOf(options?.url);
+    checkOptions(options, ["url", "token", ...PLACE, "fetch"], "The token decides the user.");
+    this.#base = baseOf(options.url);
     this.#token = String(options.token ?? "").trim();
     this.#fetch = options.fetch;
     if (!isHeaderValue(this.#token)) {
       throw new InputError("`token` is missing or is not one. `ebbing token create NAME` makes one.");
     }
-    for (const name of ["project", "agent", "branch"] as const) {
+    for (const name of PLACE) {
       const value = options[name];
-      if (value === "") throw new InputError(`\`${name}\` is empty. Give a name, or leave it out.`);
-      if (value != null) this.#place[name] = value;
+      if (value == null) continue;
+      if (typeof value !== "string" || !value) throw new InputError(`\`${name}\` must be a name, or left out.`);
+      this.#place[name] = value;
     }
   }
 
@@ -109,38 +114,5 @@ export class Connection {
     return cause instanceof SyntaxError
       ? new ServerError(`${this.#base} did not answer as Ebbing. Check the URL.`)
       : new ServerError(`Can't reach ${this.#base}. Is \`ebbing serve\` running?`, { cause });
-  }
-}
-
-function isHeaderValue(text: string): boolean {
-  return /^[!-~]+$/.test(text);
-}
-
-function baseOf(url: string | URL | undefined): string {
-  const problem = new InputError("`url` must be like http://127.0.0.1:4477.");
-  let parsed: URL;
-  try {
-    parsed = new URL(url ?? "");
-  } catch {
-    throw problem;
-  }
-  if (!/^https?:$/.test(parsed.protocol) || parsed.username || parsed.password || parsed.search) throw problem;
-  return parsed.origin + parsed.pathname.replace(/\/+$/, "");
-}
-
-/** JSON has `null` for NaN and for an invalid Date, which would drop a condition, even of `forget`. */
-function bodyOf(args: unknown): string {
-  function checked(this: Record<string, unknown>, key: string, value: unknown): unknown {
-    const given = this[key];
-    if ((given instanceof Date || typeof given === "number") && !Number.isFinite(Number(given))) {
-      throw new InputError(`\`${key}\` is not usable. Give a finite number or a valid Date.`);
-    }
-    return value;
-  }
-  try {
-    return JSON.stringify(args ?? {}, checked);
-  } catch (cause) {
-    if (cause instanceof InputError) throw cause;
-    throw new InputError("The arguments can't be sent as JSON. Give plain values.", { cause });
   }
 }

@@ -1,4 +1,5 @@
 import type { Arguments, Result } from "./caller.js";
+import { checkCallOptions } from "./checks.js";
 import type { Abortable } from "./connection.js";
 import { Operations, type PagedName } from "./generated/operations.js";
 import type { MemoryRecord } from "./generated/types.js";
@@ -26,8 +27,10 @@ export class Memory extends Operations {
   async *pages<Name extends PagedName>(
     name: Name,
     args: Arguments<Name>,
-    { perPage, signal }: PageOptions = {},
+    options: PageOptions = {},
   ): AsyncGenerator<Result<Name>, void> {
+    checkCallOptions(options, "perPage");
+    const { perPage, signal } = options;
     for (let page = 1; ; page++) {
       const query = { page: String(page), ...(perPage !== undefined && { per_page: String(perPage) }) };
       const { value, hasNext } = await this.connection.json<unknown[]>(name, args, { query, signal });
@@ -37,7 +40,8 @@ export class Memory extends Operations {
   }
 
   /** Yield each record as it arrives, oldest first: of every project, unless one is named. */
-  export(args?: Arguments<"export">, options: Abortable = {}): AsyncGenerator<ExportLine, void> {
-    return this.connection.lines("export", args, options);
+  async *export(args?: Arguments<"export">, options: Abortable = {}): AsyncGenerator<ExportLine, void> {
+    checkCallOptions(options);
+    yield* this.connection.lines<ExportLine>("export", args, options);
   }
 }

@@ -96,7 +96,7 @@ test("a refusal has its class, its status and its cure", async () => {
     [() => new Memory({ ...server, token: "ebb_wrong" }).stats(), AccessError, 401, /token/],
     [() => reader.remember({ text: "No" }), AccessError, 403, /--access write/],
     [() => all(memory.export({ project: "nowhere" })), NotFoundError, 404, /project/],
-    [() => memory.remember({ text: "x".repeat(34e6) }), LimitError, 413, /MB/],
+    [() => memory.remember({ text: "x".repeat(34e6) }), LimitError, 413, /serve_body_mb/],
   ];
   for (const [call, kind, status, message] of refusals) {
     await assert.rejects(call, kind);
