@@ -123,8 +123,8 @@ class Calls(Protocol):
     def call(self, operation: str, /, **arguments: Any) -> Any:
         """Run an operation. Arguments that are None are left to their defaults."""
 
-    def placed(self, *, project: str | None = None, agent: str | None = None) -> "Calls":
-        """Return the same, but in a named project or under an agent's name."""
+    def placed(self, **place: str | None) -> "Calls":
+        """Return the same, but with a named `project`, `agent` or `conversation`."""
 
 
 class Client:
@@ -153,10 +153,10 @@ class Client:
 
         return table.run(self.engine(), caller, operation, arguments)
 
-    def placed(self, *, project: str | None = None, agent: str | None = None) -> "Client":
-        """Return a client in a named project or under an agent's name, on the same store."""
+    def placed(self, **place: str | None) -> "Client":
+        """Return a client with a named `project`, `agent` or `conversation`, on the same store."""
         other = copy(self)
-        other.caller = self.caller.placed(project, agent)
+        other.caller = self.caller.placed(**place)
         return other
 
     def _fetch_model(self, *, judge_too: bool) -> dict[str, str]:

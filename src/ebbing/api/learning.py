@@ -14,6 +14,7 @@ from ebbing.core.records import Record
 from ebbing.insight import links, profiling, structure, topology
 from ebbing.recall import recurring, topics
 from ebbing.recall.scope import Scope, holding
+from ebbing.store import graph, records
 from ebbing.store.fetching import fetch
 from ebbing.store.vocabulary import EDGES
 
@@ -38,7 +39,7 @@ class Graph(Operations):
 
     @operation("write")
     def reinforce(self, ids: Sequence[str], *, together: bool = True) -> list[Link]:
-        """Count some records as used: `together`, as a pack does, or each by itself."""
+        """Count some records as used: `together`, which links the first 20, or each alone."""
         return links.reinforce(self._context(), check.labels(ids, "ids"), together=bool(together))
 
     @operation("read")
@@ -82,6 +83,15 @@ class Topics(Operations):
     def get(self, topic: str, *, all_projects: bool = False) -> Topic:
         """Return a topic by its id or its name, or a unique part of either."""
         return topics.named(self.all(all_projects=all_projects), check.label(topic, "topic"))
+
+    @operation("read")
+    def of(self, ids: Sequence[str]) -> dict[str, str]:
+        """Return the topic's id for each of these records that is in one, by the record's id."""
+        given = check.labels(ids, "ids")
+        with self._context().read() as (connection, _):
+            rows = [records.find(connection, self._caller.user, each) for each in given]
+            whole = records.ids_in(connection, rows)
+            return {whole[row]: topic for row, topic in graph.topics_of(connection, rows).items()}
 
     @operation("read")
     def records(self, topic: str, *, limit: int = 20, all_projects: bool = False) -> list[Record]:

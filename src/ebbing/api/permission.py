@@ -21,6 +21,7 @@ def permitted(caller: Caller, name: str, needs: Needs) -> Caller:
         caller,
         project=check.optional_label(caller.project, "project"),
         agent=check.optional_label(caller.agent, "agent"),
+        conversation=check.optional_label(caller.conversation, "conversation"),
         branch=check.optional_label(caller.branch, "branch"),
     )
     if not caller.confined_to:

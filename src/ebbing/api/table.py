@@ -125,6 +125,6 @@ class Local:
         given = {name: to_plain(value) for name, value in arguments.items() if value is not None}
         return run(self.engine, replace(self.caller, write_id=random_id()), operation, given)
 
-    def placed(self, *, project: str | None = None, agent: str | None = None) -> "Local":
-        """Return the same, but in a named project or under an agent's name."""
-        return Local(self.engine, self.caller.placed(project, agent))
+    def placed(self, **place: str | None) -> "Local":
+        """Return the same, but with a named `project`, `agent` or `conversation`."""
+        return Local(self.engine, self.caller.placed(**place))

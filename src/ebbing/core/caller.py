@@ -19,6 +19,7 @@ class Caller:
     folder: str | None = None  # a working folder, which may lie in a project
     branch: str | None = None  # a name; None is main
     agent: str | None = None
+    conversation: str | None = None  # the one that its events are noted under
     source: str = "library"
     trust: Trust = "user"
     access: Access = "owner"
@@ -32,6 +33,13 @@ class Caller:
         is_enough = levels.index(self.access) >= levels.index(needed)
         return is_enough and (needed != "owner" or self.trust == "user")
 
-    def placed(self, project: str | None, agent: str | None) -> "Caller":
+    def placed(
+        self, project: str | None = None, agent: str | None = None, conversation: str | None = None
+    ) -> "Caller":
         """Return this caller with whichever of these is given."""
-        return replace(self, project=project or self.project, agent=agent or self.agent)
+        return replace(
+            self,
+            project=project or self.project,
+            agent=agent or self.agent,
+            conversation=conversation or self.conversation,
+        )

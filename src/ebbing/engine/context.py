@@ -131,6 +131,8 @@ class Context:
 
     def note(self, kind: str, severity: Severity = "info", /, **details: Any) -> None:
         """Add to the event log. Details are ids and counts, never text."""
+        if self.caller.conversation:
+            details.setdefault("conversation", self.caller.conversation)
         self.engine.events.add(self.caller.user, kind, severity, details)
 
     def change(self, operation: str) -> AbstractContextManager[Change]:

@@ -1,7 +1,7 @@
 """Beliefs that an LLM draws from related notes: one call proposes, and another challenges."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -44,7 +44,7 @@ def generalise(context: Context) -> int:
     if caller.project and not own:
         return 0
     source = ("generalise", caller.user, min(own, default=""), caller.branch or "")
-    groups = list(_groups(context, own or [None], cursors.load(database, *source).get("row", 0)))
+    groups = _groups(context, own or [None], cursors.load(database, *source).get("row", 0))
     with suppress(ModelError):  # `status` tells of it, and the next call goes on from here
         for row, group in groups[:_MOST_GROUPS]:
             if found := _drawn_from(context, group):
@@ -55,11 +55,12 @@ def generalise(context: Context) -> int:
 
 def _groups(
     context: Context, scopes: Sequence[str | None], last: int
-) -> Iterator[tuple[int, list[Record]]]:
-    """Yield each group with the row up to which all is then read."""
+) -> list[tuple[int, list[Record]]]:
+    """Return each group with the row up to which all is then read."""
+    groups: list[tuple[int, list[Record]]] = []
     with context.read_indexed() as (connection, snapshot):
         if snapshot.parts.vector_sum is None:
-            return
+            return groups
         usable = in_project(snapshot, context.caller, Scope()) & ~replaced(snapshot, Scope())
         usable &= snapshot.labels["project"].among(scopes)
         usable &= snapshot.labels["kind"].among(["note", "experience"])
@@ -75,7 +76,10 @@ def _groups(
             found = fetch(connection, snapshot.projects, rows[near].tolist())
             found = [record for record in found if not (record.flagged or record.muted)]
             if len(found) > 1 or (found and may_tell_why(found[0].text)):
-                yield int(rows[waiting[0]] - 1 if waiting else rows[-1]), found
+                groups.append((int(rows[waiting[0]] - 1 if waiting else rows[-1]), found))
+    if groups:  # the notes after the last group were read too
+        groups[-1] = (int(rows[-1]), groups[-1][1])
+    return groups
 
 
 def _drawn_from(context: Context, group: Sequence[Record]) -> Derived | None:

@@ -13,6 +13,7 @@ from ebbing.store.fetching import fetch, latest_wording
 from ebbing.store.vocabulary import CO_OCCURRENCE
 from ebbing.text.scrub import scrub
 
+_MOST_LINKED = 20  # records, by one reinforcement
 _LABEL = "SELECT value FROM live_marks WHERE target = ? AND type = ? ORDER BY row DESC LIMIT 1"
 
 
@@ -42,7 +43,9 @@ def reinforce(context: Context, prefixes: Sequence[str], *, together: bool = Tru
     with context.read() as (connection, _):
         user = context.caller.user
         ids = list(dict.fromkeys(latest_wording(connection, user, each).id for each in prefixes))
-    context.engine.uses.note(ids, together=together)
+    context.engine.uses.note(ids, together=together, most=_MOST_LINKED)
+    if together:
+        context.note("reinforced", records=ids[:_MOST_LINKED])
     return [
         Link(source=one, target=other, type=CO_OCCURRENCE, weight=weight)
         for one, other, weight in context.engine.uses.together(ids)

@@ -3,7 +3,7 @@
 import re
 
 from ebbing.core.records import Record
-from ebbing.store.vocabulary import ACTION
+from ebbing.core.tiers import tier_of
 from ebbing.text.languages import language_of
 from ebbing.text.phrases import entities, phrases
 from ebbing.text.statements import is_question
@@ -14,8 +14,6 @@ ROLES = (
     *("TOPIC", "PARENT_ID"),
 )
 NOTHING = "none"
-_SEMANTIC = ("fact", "summary", "belief", "insight")
-_PROCEDURAL = ("pattern", "skill", "directive", ACTION, "intention", "state")
 _PLACE = re.compile(r"\b(?:in|at|on) (?:the )?((?:[A-Z]|[\w.-]+/)[\w./-]*\w|staging|production)")
 _NO_PLACE = re.compile(r"(?i)\w*day|(?:jan|febr)uary|march|april|may|ju(?:ne|ly)|august|\w+ber")
 _REQUEST = re.compile(
@@ -46,11 +44,7 @@ def own_roles(record: Record, valence: float) -> dict[str, str]:
         "MODALITY": "code" if "```" in text else "link" if "://" in text else "text",
         "LANG": language_of(text),
         "SESSION_ID": record.conversation,
-        "TIER": "semantic"
-        if record.kind in _SEMANTIC
-        else "procedural"
-        if record.kind in _PROCEDURAL
-        else "episodic",
+        "TIER": tier_of(record.kind, record.tags),
         "VALENCE": "neutral" if abs(valence) < 0.2 else "positive" if valence > 0 else "negative",
         "CERTAINTY": record.epistemic_status or hedged,
         "SOURCE": record.source,

@@ -18,8 +18,8 @@ class Uses:
     def __init__(self, usage: Usage) -> None:
         self._usage = usage
 
-    def note(self, ids: Sequence[str], *, together: bool) -> None:
-        """Count a use of each record and, with `together`, strengthen the links among the first."""
+    def note(self, ids: Sequence[str], *, together: bool, most: int = _MOST_TOGETHER) -> None:
+        """Count a use of each record and, with `together`, link the first `most` more strongly."""
         now = clock.to_micros(clock.now())
         self._usage.write(
             """INSERT INTO used VALUES (?2, ?1, 1)
@@ -29,7 +29,7 @@ class Uses:
         self._usage.write(
             f"""INSERT INTO together VALUES (?2, ?3, ?1, {_GAIN})
                 ON CONFLICT DO UPDATE SET weight = min({_STRENGTH} + {_GAIN}, 1), at = ?1""",
-            [(now, *pair) for pair in permutations(ids[:_MOST_TOGETHER], 2) if together],
+            [(now, *pair) for pair in permutations(ids[:most], 2) if together],
         )
 
     def last(self, record: str) -> int | None:

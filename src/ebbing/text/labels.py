@@ -7,6 +7,11 @@ from typing import Any
 from ebbing.core.ids import SHORT
 from ebbing.text.ages import age
 
+DEGRADED = {
+    "model_unavailable": "The model is unavailable, so these matched by their words alone.",
+    "vectors_pending": "Some memories can only be found by their words so far.",
+    "recall_busy": "Memory is busy (recall_busy), so nothing was searched. Try again.",
+}
 _LONGEST_PATH = 100
 
 

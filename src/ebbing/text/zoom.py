@@ -24,4 +24,8 @@ def zoomed(text: str, span: Span, cue: str, level: Zoom) -> str:
 
     best = max(range(len(words)), key=window, default=0)
     start = words[best].start() if best else span[0]
-    return excerpt(text, (start, start), size)
+    shown = excerpt(text, (start, start), size)
+    stop = max((word.end() for word in words[best:] if word.end() - start <= size), default=start)
+    # To end with a sentence reads better, unless that cuts off the words that were asked for.
+    is_whole = wanted.intersection(terms(text[start:stop])) <= set(terms(shown))
+    return shown if is_whole else excerpt(text, (start, stop), size)
