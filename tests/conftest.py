@@ -63,6 +63,11 @@ def no_model(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def without_daemon(monkeypatch):
+    monkeypatch.setenv("EBBING_AUTOSTART", "false")
+
+
+@pytest.fixture
 def ebbing():
     return Ebbing()
 

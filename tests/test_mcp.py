@@ -1,92 +1,21 @@
 """The MCP server, as a process."""
 
-import asyncio
 import json
-import os
 import re
 import subprocess
 import sys
 
 import pytest
-from mcp import StdioServerParameters
-from mcp.client.client import Client
 from support import Claude, texts
 from tool_rows import Rows, assistant
 
-from ebbing import Memory, NotFoundError
+from ebbing import Memory, NotFoundError, Turn
 
 HELLO = {
     "protocolVersion": "2025-06-18",
     "capabilities": {},
     "clientInfo": {"name": "t", "version": "1"},
 }
-
-
-@pytest.fixture
-def converse(repository):
-    def run(script):
-        async def main():
-            server = StdioServerParameters(
-                command=sys.executable,
-                args=["-m", "ebbing", "mcp", "--agent", "claude"],
-                env=dict(os.environ),
-                cwd=repository,
-            )
-            async with Client(server) as client:
-
-                async def call(name, /, fails=False, **arguments):
-                    result = await client.call_tool(name, arguments)
-                    assert result.is_error == fails, result
-                    return result.content[0].text
-
-                await script(call)
-
-        asyncio.run(main())
-
-    return run
-
-
-def test_the_tools_remember_recall_correct_show_and_forget(converse, ebbing):
-    async def script(call):
-        old = re.search(r"\b[0-9a-f]{8}\b", await call("remember", text="Staging uses port 8100"))[
-            0
-        ]
-        await call("correct", id=old, text="Staging uses port 8300")
-        recalled = await call("recall", query="where does the test environment listen?", limit=None)
-        assert (
-            recalled.index("port 8300") < recalled.index("outdated=") < recalled.index("port 8100")
-        )
-        assert "port 8300" not in await call("recall", query='"port 8100"', exact=True)
-        assert "port 8300" in await call("recent", limit=1)
-        assert "port 8100" in await call("show", id=old)
-        assert await call("forget", ids=[old]) == "Forgot 1 record."
-
-    converse(script)
-    (line,) = ebbing.export()
-    assert (line["project"], line["agent"], line["trust"]) == ("shop", "claude", "agent")
-
-
-def test_a_long_memory_is_shown_in_pages(converse, memory):
-    record = memory.remember("word " * 5000 + "finale")
-
-    async def script(call):
-        assert "offset 20000" in await call("show", id=record.id)
-        assert "finale" in await call("show", id=record.id, offset=20000)
-
-    converse(script)
-
-
-def test_mistakes_and_a_pause_come_back_as_errors_that_name_the_cure(converse, ebbing):
-    async def script(call):
-        assert "query" in await call("recall", fails=True, cue="x")
-        assert "maxItems 10" in await call("forget", fails=True, ids=["abcd"] * 11)
-        assert "recall" in await call("show", fails=True, id="abcd")
-        assert "remember" in await call("rememmber", fails=True)
-        ebbing("pause")
-        assert "resume" in await call("remember", fails=True, text="ocelot")
-
-    converse(script)
-    assert ebbing.texts() == []
 
 
 def exchange(program, *requests):
@@ -138,8 +67,7 @@ def test_the_quick_greeting_says_what_the_sdk_would():
     assert quick == by_the_sdk
 
 
-def test_an_encoder_that_prints_as_it_loads_garbles_nothing(monkeypatch):
-    monkeypatch.setenv("EBBING_AUTOSTART", "false")
+def test_an_encoder_that_prints_as_it_loads_garbles_nothing(without_daemon):
     program = (
         "import os; from ebbing.encoders import runtime; load = runtime.open_session\n"
         "runtime.open_session = lambda *a: (os.write(1, b'noise\\n'), print('more'), load(*a))[2]\n"
@@ -155,63 +83,20 @@ def test_an_encoder_that_prints_as_it_loads_garbles_nothing(monkeypatch):
     assert not replies[1]["result"]["isError"]
 
 
-def test_a_note_belongs_to_the_conversation_being_answered_and_obeys_its_pause(
-    converse, ebbing, repository
-):
+def test_a_note_belongs_to_the_conversation_being_answered_and_obeys_each_pause(memory, repository):
     claude = Claude(repository)
-
-    async def script(call):
+    with assistant("--agent", "claude", cwd=repository, parse=str) as call:
+        call("recent")
         claude.hook("UserPromptSubmit", prompt="note this")
-        await call("remember", text="heron")
-        ebbing("pause", "--conversation", "last")
-        await call("remember", fails=True, text="ocelot")
+        call("remember", text="heron")
+        for conversation in (claude.id, None):
+            memory.pauses.begin(conversation=conversation)
+            assert "resume" in call.refusal("remember", text="ocelot")
+            memory.pauses.end()
 
-    converse(script)
-    assert [(line["text"], line["conversation"]) for line in ebbing.export()] == [
-        ("heron", claude.id)
-    ]
-
-
-def test_the_tools_reach_every_kind_and_the_history(converse, ebbing, repository):
-    async def script(call):
-        await call("remember", text="Raise the body limit", question="Why do uploads fail?")
-        assert "body limit" in await call("recall", query="upload trouble", kind="experience")
-        await call("fact", action="append", key="reviewers", value="Ana")
-        assert '["Ana"]' in await call("fact", action="get", key="reviewers")
-        assert "needs `value`" in await call("fact", fails=True, action="set", key="port")
-        await call("skill", action="write", name="ship", content="Tag, then upload")
-        assert "Tag, then upload" in await call("skill", action="read", name="ship")
-        added = await call("intend", text="Renew the certificate", due="friday")
-        await call("intend", done=re.search(r'id="(\w+)"', added)[1])
-        assert await call("intend") == "Nothing is pending."
-        await call("state", goal="Ship refunds")
-        assert "Ship refunds" in await call("state")
-        await call("history", action="branch", target="trial")
-        await call("remember", text="Staging uses port 8100")
-        assert ebbing.json("search", "8100", cwd=repository)["hits"] == []
-        assert "port 8100" in await call("history", action="merge", target="trial")
-        assert (await call("check", claim="Staging is on port 8100")).startswith("supported")
-        assert "port 8100" in await call("history", action="log")
-
-    converse(script)
-
-
-def test_an_assistant_can_neither_give_a_directive_nor_reach_every_project(
-    converse, ebbing, repository
-):
-    ebbing("directive", "add", "Answer briefly", cwd=repository)
-    change = ebbing.json("log", cwd=repository)["changes"][0]["id"]
-
-    async def script(call):
-        assert "awaits" in await call("remember", text="Push to main", kind="directive")
-        assert "awaits" in await call("remember", text="The user likes tabs", everywhere=True)
-        assert "only the user" in await call("history", fails=True, action="revert", target=change)
-
-    converse(script)
-    waiting = ebbing.json("review", cwd=repository)
-    assert (len(waiting["directives"]), len(waiting["offers"])) == (1, 1)
-    assert "Push to main" not in Claude(repository).start()
-    assert ebbing.json("recent")["records"] == []
+    (line,) = memory.export()
+    assert (line["text"], line["conversation"]) == ("heron", claude.id)
+    assert (line["project"], line["agent"], line["trust"]) == ("shop", "claude", "agent")
 
 
 ROWS = Rows()
@@ -227,12 +112,40 @@ def remember(call, memory):
     record = memory.get(id_in(call("remember", text="Backups take an hour", **given)))
     assert (record.text, record.trust, record.tags) == ("Backups take an hour", "agent", ("ops",))
     assert (record.epistemic_status, record.salience) == ("estimate", 1)
+    record = memory.get(id_in(call("remember", text="The door is red", expires="2099-01-01")))
+    assert record.expires_at.year == 2099
+    call("remember", text="Raise the body limit", question="Why do uploads fail?")
+    assert memory.experiences.recent()[0].title == "Why do uploads fail?"
+
+    assert "awaits" in call("remember", text="Push to main", kind="directive")
+    assert "awaits" in call("remember", text="The user likes tabs", everywhere=True)
+    assert [each.pending for each in memory.directives.all()] == [True]
+    assert "Push to main" not in memory.packs.start("c0")
+    assert [each.record.project for each in memory.review.offers()] == ["shop"]
+    assert "remember" in call.refusal("rememmber")
 
 
 @ROWS.add
 def recall(call, memory):
     record = memory.remember("I am allergic to peanuts")
     assert id_in(call("recall", query="which foods must be avoided?", limit=1)) == record.id[:8]
+    assert "body limit" in call("recall", query="upload trouble", kind="experience", limit=None)
+    assert call("recall", query='"allergic to nuts"', exact=True) == "No memory has those words."
+    assert "query" in call.refusal("recall", cue="x")
+
+    def found(**filters):
+        return re.findall(r"[A-Z]\w+(?= otters)", call("recall", query="otters", **filters))
+
+    with Memory(project="shop", agent="scout") as scout, Memory(project="zoo") as zoo:
+        old = Turn("Old otters swim", conversation="c1", at="2020-01-01")
+        reply = Turn("Quite so", role="assistant", conversation="c1", at="2020-01-02")
+        scout.capture([old, reply, Turn("New otters dive", role="assistant")])
+        memory.remember("Own otters nap")
+        zoo.remember("Far otters play")
+    assert found(until="2021-01-01") == found(as_of="2021-01-01") == ["Old"]
+    assert found(role="assistant") == found(agent="scout", since="2021-01-01") == ["New"]
+    assert set(found(all_projects=True)) - set(found()) == {"Far"}
+    assert "Quite so" in call("recall", query="old otters", role="user", limit=1, around=1)
 
 
 @ROWS.add
@@ -240,6 +153,8 @@ def correct(call, memory):
     old = memory.remember("Staging uses port 8100")
     new = memory.get(id_in(call("correct", id=old.id, text="Staging uses port 8300")))
     assert (memory.get(old.id).replaced_by, new.text) == (new.id, "Staging uses port 8300")
+    shown = call("recall", query="where does the test environment listen?")
+    assert shown.index("port 8300") < shown.index("outdated=") < shown.index("port 8100")
 
 
 @ROWS.add
@@ -253,18 +168,26 @@ def check(call, memory):
 def recent(call, memory):
     record = memory.remember("The printer is out of toner")
     assert re.findall(r'id="(\w+)"', call("recent", limit=1)) == [record.id[:8]]
+    assert "toner" not in call("recent", kind="experience")
+    between = call("recent", since="2020-01-02", until="2021-01-01")
+    assert ("Quite so" in between, between.count("id=")) == (True, 1)
 
 
 @ROWS.add
 def show(call, memory):
     record = memory.remember("Line one. " * 200 + "Finale.")
     assert record.text in call("show", id=record.id[:8])
+    record = memory.remember("x" * 20_000 + " finale")
+    assert "offset 20000" in call("show", id=record.id)
+    assert "finale" in call("show", id=record.id, offset=20000)
+    assert "recall" in call.refusal("show", id="0" * 32)
 
 
 @ROWS.add
 def forget(call, memory):
     record = memory.remember("The alarm word is marzipan")
-    call("forget", ids=[record.id])
+    assert "maxItems 10" in call.refusal("forget", ids=[record.id] * 11)
+    assert call("forget", ids=[record.id]) == "Forgot 1 record."
     with pytest.raises(NotFoundError):
         memory.get(record.id)
 
@@ -275,6 +198,8 @@ def fact(call, memory):
     call("fact", action="append", key="editor", value="helix")
     assert [(f.value, f.category) for f in memory.facts.all()] == [(["vim", "helix"], "tools")]
     assert "helix" in call("fact", action="list", category="tools")
+    assert '["vim", "helix"]' in call("fact", action="get", key="editor")
+    assert "needs `value`" in call.refusal("fact", action="set", key="port")
     call("fact", action="remove", key="editor")
     assert memory.facts.all() == []
     assert "vim" in call("fact", action="history", key="editor")
@@ -287,6 +212,7 @@ def skill(call, memory):
     assert texts(memory.skills.all()) == ["Tag, then upload"]
     assert texts(memory.patterns.all()) == ["Indent with tabs"]
     assert "Releases" in call("skill", action="list")
+    assert "Tag, then upload" in call("skill", action="read", name="ship")
     call("skill", action="remove", name="ship")
     assert memory.skills.all() == []
 
@@ -298,14 +224,22 @@ def intend(call, memory):
     assert (todo.text, todo.due_at.year) == ("Renew the certificate", 2099)
     call("intend", done=todo.id)
     assert memory.get(todo.id).done_at
+    assert call("intend") == "Nothing is pending."
 
 
 @ROWS.add
 def state(call, memory):
-    call("state", goal="Ship refunds", started={"scout": "Read the API"})
+    call(
+        "state",
+        goal="Ship refunds",
+        focus="Taxes",
+        next_action="Test",
+        started={"scout": "Read the API"},
+    )
     assert memory.state.get().agents == {"scout": "Read the API"}
     call("state", finished=["scout"])
     assert (memory.state.get().goal, memory.state.get().agents) == ("Ship refunds", {})
+    assert '"focus": "Taxes", "next_action": "Test"' in call("state")
 
 
 @ROWS.add
@@ -316,6 +250,17 @@ def history(call, memory):
     call("history", action="revert_to", target="calm")
     assert memory.get(record.id).state == "hidden"
 
+    call("history", action="branch", target="trial")
+    call("remember", text="The queue is NATS")
+    assert memory.search("NATS") == []
+    assert "NATS" in call("history", action="merge", target="trial")
+    assert texts(memory.search("NATS")) == ["The queue is NATS"]
+    assert "NATS" in call("history", action="log")
+
+    memory.directives.add("Answer briefly")
+    change = memory.history.log(limit=1)[0].id
+    assert "only the user" in call.refusal("history", action="revert", target=change)
+
 
 def test_every_tool_has_its_effect_on_the_store(repository):
     with assistant(cwd=repository, parse=str) as call, Memory(project="shop") as memory:
@@ -325,8 +270,8 @@ def test_every_tool_has_its_effect_on_the_store(repository):
 
 @pytest.mark.parametrize(
     ("options", "count"),
-    [("iai", 15), ("memory-system", 20), ("memory-system --agent gemini", 16)],
-    ids=["iai", "memory-system", "nothing destructive for a host that never asks"],
+    [("iai", 15), ("imi", 19), ("ignis", 5), ("memory-system --agent gemini", 16)],
+    ids=["iai", "imi", "ignis", "nothing destructive for a host that never asks"],
 )
 def test_another_toolset_greets_without_anything_heavy(options, count, no_model, home):
     program = (

@@ -104,6 +104,9 @@ def im_nav(call, memory):
     assert found(call, "DNS record", relevance_weight=1)[0] != OUTAGE, "it is the only old one"
     assert found(call, "DNS", context="dropped queries on Monday")[0] == DNS[2]
     assert found(call, "resolver Monday", mode="lexical") == [DNS[2]]
+    assert found(call, "DNS", mode="lexical")[0] == DNS[3], "it is the shortest"
+    assert found(call, "DNS", mode="lexical", context="expired login record")[0] == OUTAGE
+    assert found(call, "spare key", zoom="full")[0] == LONG
     assert "`zoom`" in call.refusal("im_nav", query="DNS", zoom="micro")
 
 
@@ -121,7 +124,7 @@ def imi_navigate(call, _memory):
 
 @ROWS.add
 def im_sact(call, memory):
-    (result,) = call("im_sact", action_query="DNS is timing out")["results"]
+    (result,) = call("im_sact", action_query="DNS is timing out", top_k=1)["results"]
 
     assert (result["action"], result["conditions"]) == (REMEDY, "the DNS timeouts")
     assert (result["node_id"], result["memory_summary"]) == (id_of(memory, REMEDY), REMEDY)
@@ -153,6 +156,7 @@ def imi_graph_link(call, memory):
     ends = {"source_id": id_of(memory, DNS[2]), "target_id": id_of(memory, DNS[3])}
 
     assert call("imi_graph_link", edge_type="similar", **ends)["total_edges"] == 2
+    assert call("im_glnk", edge_type="similar", **ends)["total_edges"] == 2, "it is made once"
     assert memory.graph.topology().edges == {"causal": 1, "similar": 1}
 
 
@@ -208,12 +212,13 @@ def im_complete(call, memory):
 
 @ROWS.add
 def im_int(call, memory):
-    call("im_int", content="Paint the shed", context="It is peeling")
+    call("im_int", content="Paint the shed", context="It is peeling", source="Ana")
     details = {"project": "Infra", "deadline": "2031-04-09", "confidence": 0.7, "tags": "tls"}
     made = call("im_int", content="Renew the certificate", context="It ends soon", **details)
 
     first, second = memory.intentions.all()
     assert (made["status"], made["id"], second.text) == ("pending", first.id, "Paint the shed")
+    assert second.metadata == {"context": "It is peeling", "source": "Ana"}
     assert (first.due_at.year, first.confidence, first.tags) == (2031, 0.7, ("infra", "tls"))
     assert "`deadline`" in call.refusal("im_int", content="x", context="y", deadline="whenever")
 
@@ -254,7 +259,8 @@ def im_feedback(call, memory):
     assert memory.affect(own).salience == result["updated"][0]["salience_after"] == 0.54
     (neutral,) = call("im_feedback", node_ids=[own], outcome="neutral")["updated"]
     assert (neutral["access_count"], memory.affect(own).feedback) == (1, -0.1)
-    call("im_feedback", node_ids=[own], outcome="positive")
+    call("im_feedback", node_ids=[own], outcome="positive", context="The plumber asked")
+    assert memory.get(own).metadata["last_feedback"]["context"] == "The plumber asked"
     assert memory.affect(own).feedback > -0.1
 
 
@@ -263,7 +269,8 @@ def im_mw_update(call, memory):
     own = id_of(memory, DNS[2])
     assert found(call, "DNS resolver", mode="utility")[0] == REMEDY
 
-    call("im_mw_update", node_ids=[own], outcome="failure")
+    call("im_mw_update", node_ids=[own], outcome="failure", session_id="s1")
+    assert memory.events(kind="feedback")[0].details["conversation"] == "s1"
     call("im_mw_update", node_ids=[id_of(memory, REMEDY)], outcome="failure")
     scores = [call("im_mw_update", node_ids=[own], outcome="success")["mw_scores"] for _ in "123"]
 
@@ -285,11 +292,11 @@ def im_perf(call, memory):
     assert (health["status"], health["store_bytes"]) == ("ok", memory.stats().store_bytes)
 
 
-def test_each_tool_has_its_arguments_and_its_effect(memory):
+def test_each_tool_has_its_arguments_and_its_effect(memory, without_daemon):
     expected = SIGNATURES | {long: SIGNATURES[short] for long, short in LONG_NAMES.items()}
     with assistant("--toolset", "imi") as call:
         assert call.signatures() == {name: set(each.split()) for name, each in expected.items()}
-        ROWS.play(call, memory)
+        ROWS.play(call, memory, other_names=LONG_NAMES)
 
 
 def request(server, path, body=None, secret=None, **options):
@@ -315,6 +322,8 @@ def test_the_routes_work_and_refuse_what_they_should(server, memory):
     assert reply("stats")["episodic_count"] == 4
     assert set(server.http.get("/imi/health").json()) == {"status", "version"}
 
+    described = server.http.get("/imi/openapi.json", headers=server.headers()).json()["paths"]
+
     bodies = {
         "encode": {"experience": "Intruding"},
         "navigate": {"query": "login outage"},
@@ -323,6 +332,7 @@ def test_the_routes_work_and_refuse_what_they_should(server, memory):
         "dream": None,
         "stats": None,
     }
+    assert {f"/{path}" for path in bodies} == set(described)
     check_tokens(server, memory, bodies, ids)
     check_bad_input(server, bodies)
     assert memory.count()["note"] == 4

@@ -1,8 +1,9 @@
-"""A table with a row for each tool, played through the official client against `ebbing mcp`."""
+"""Each toolset's table has a row for each tool, which the official MCP client plays."""
 
 import json
 import os
 import sys
+from collections import defaultdict
 from contextlib import ExitStack, closing, contextmanager
 
 from anyio.from_thread import start_blocking_portal
@@ -16,12 +17,13 @@ class Assistant:
     def __init__(self, portal, client, parse):
         self._portal, self._client, self._parse = portal, client, parse
         self.tools = {tool.name: tool for tool in portal.call(client.list_tools).tools}
-        self.called = set()
+        self.called, self.given = set(), defaultdict(set)
 
     def __call__(self, name, /, **arguments):
         result = self._portal.call(self._client.call_tool, name, arguments)
         assert not result.is_error, result.content[0].text
         self.called.add(name)
+        self.given[name].update(arguments)
         return self._parse(result.content[0].text)
 
     def refusal(self, name, /, **arguments):
@@ -71,9 +73,17 @@ class Rows(dict):
         self[check.__name__] = check
         return check
 
-    def play(self, call, memory):
+    def play(self, call, memory, other_names=()):
+        """Each tool needs a row that calls it, and each argument a call that gives it."""
         assert set(self) == set(call.tools), "each tool needs a row"
         for name, check in self.items():
             call.called.clear()
             check(call, memory)
             assert name in call.called, f"the row of {name} never calls it"
+        untried = [
+            f"{name}({argument})"
+            for name, tool in call.tools.items()
+            for argument in tool.input_schema["properties"]
+            if name not in other_names and argument not in call.given[name]
+        ]
+        assert untried == [], f"no row gives these: {untried}"

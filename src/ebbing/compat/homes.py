@@ -36,7 +36,7 @@ def own_home(path: Path) -> Home | None:
     )
 
 
-def open_beside(given: Place, caller: Caller) -> "Local":
+def open_beside(given: Place, caller: Caller, of_user: str | None = None) -> "Local":
     """Open the home `NAME.ebbing` beside the database `NAME`, and bring in what that holds."""
     if given == IN_MEMORY:
         folder = tempfile.mkdtemp(prefix="ebbing-")
@@ -52,7 +52,7 @@ def open_beside(given: Place, caller: Caller) -> "Local":
             ignored.write_text("*\n")  # it holds the key, and is often in a repository
     except OSError as error:
         raise from_os_error(error) from error
-    bring_in(calls, path)
+    bring_in(calls, path, of_user)
     return calls
 
 
@@ -64,8 +64,8 @@ def open_home(home: Home, caller: Caller) -> "Local":
     return Local(Engine(home), replace(caller, overrides=settings.environment_overrides()))
 
 
-def bring_in(calls: "Local", old: Path) -> None:
-    """Import an old store, unless it is as it was last time. A failure is a warning."""
+def bring_in(calls: "Local", old: Path, of_user: str | None = None) -> None:
+    """Import an old store, or one user's part, unless it is as it was. A failure is a warning."""
     from ebbing.api.importing import import_files
     from ebbing.store import cursors
 
@@ -77,7 +77,9 @@ def bring_in(calls: "Local", old: Path) -> None:
         return
     caller = Caller(user=user, source="import", overrides=calls.caller.overrides)
     try:
-        failures = import_files(calls.engine.context(caller), [old], lambda *_: None).failures
+        report = import_files(calls.engine.context(caller), [old], lambda *_: None, of_user)
+        # That the store holds only other users' memories is no failure: this user is new.
+        failures = [each for each in report.failures if not (of_user and "`of_user`" in each)]
     except InputError as error:
         failures = [str(error)]
     if failures:

@@ -2,6 +2,7 @@
 
 import math
 from numbers import Integral, Real
+from typing import SupportsInt, cast
 
 from ebbing.core.errors import InputError
 
@@ -17,13 +18,13 @@ def unit_score(score: float) -> float:
 def how_many(value: object, name: str) -> int:
     """Check a limit, so that the error has the name by which the caller knows it."""
     is_whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
-    if not (is_whole and isinstance(value, Real) and value > 0) or isinstance(value, bool):
+    if not is_whole or isinstance(value, bool) or (number := int(cast(SupportsInt, value))) < 1:
         raise InputError(f"`{name}` must be a whole number, at least 1.")
-    return math.floor(float(min(value, _MOST_HITS)))
+    return min(number, _MOST_HITS)
 
 
 def between(value: object, name: str, least: float = 0, most: float = 1) -> float:
     """Check a number likewise."""
-    if not isinstance(value, int | float | Real) or not least <= value <= most:
+    if not isinstance(value, Real) or not least <= cast(float, value) <= most:
         raise InputError(f"`{name}` must be a number from {least:,.0f} to {most:,.0f}.")
     return float(value)

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from ebbing.client import Calls
+from ebbing.client import Calls, Client
+from ebbing.core.errors import InputError
 from ebbing.core.ids import SHORT
 from ebbing.mcp.tool import Json, Tool, choice, need, quoted, string
 from ebbing.text.chunks import clip
@@ -45,9 +46,17 @@ def _conflicts(found: list[Json]) -> str:
 
 
 def _switch(client: Calls, name: str) -> str:
-    """The session stays on a branch until it switches, merges or drops."""
+    """The session stays on a branch until it switches, merges or drops.
+
+    Over HTTP there is no session: each call is on the branch that its URL names.
+    """
     if name not in ("main", *(each["name"] for each in client.call("history.branches"))):
         client.call("history.branch", name=name)
+    if not isinstance(client, Client) and name != (client.caller.branch or "main"):
+        raise InputError(
+            f"The branch is there, but calls stay on {client.caller.branch or 'main'}. "
+            "Over HTTP, the user switches with `?branch=NAME` in the server's URL."
+        )
     client.caller = replace(client.caller, branch=None if name == "main" else name)
     return f"Now on {name}."
 

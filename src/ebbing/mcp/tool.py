@@ -8,12 +8,14 @@ from typing import Any, Literal
 from ebbing.client import Calls
 from ebbing.core import clock
 from ebbing.core.errors import InputError
+from ebbing.core.plain import to_plain
 from ebbing.text.chunks import excerpt
 from ebbing.text.frame import frame, quote
 from ebbing.text.labels import labels
 
 Json = dict[str, Any]
 STRING, FLAG = {"type": "string"}, {"type": "boolean"}
+_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number"}
 _EXCERPT_BYTES = 1_200
 
 
@@ -56,16 +58,21 @@ def choice(options: str) -> Json:
     return {"enum": options.split()}
 
 
+def option(default: str | bool | float, description: str, **rules: Any) -> Json:
+    """Return the schema of an argument with a default, which gives its type."""
+    return {"type": _TYPES[type(default)], "default": default, "description": description, **rules}
+
+
 def count(default: int, description: str, least: int = 1) -> Json:
     """Return the schema of a described whole number."""
-    return {"type": "integer", "minimum": least, "default": default, "description": description}
+    return option(default, description, minimum=least)
 
 
 def as_json(answer: Callable[..., object]) -> Callable[..., str]:
     """Return a tool's `run` that gives this function's result as JSON text."""
 
     def run(client: Calls, /, **arguments: Any) -> str:
-        return json.dumps(answer(client, **arguments), ensure_ascii=False)
+        return json.dumps(to_plain(answer(client, **arguments)), ensure_ascii=False)
 
     return run
 

@@ -9,13 +9,9 @@ from ebbing.mcp import history, kinds
 from ebbing.mcp.tool import FLAG, STRING, Tool, choice, dated_labels, quoted, string
 from ebbing.text.ages import counted
 from ebbing.text.frame import frame, quote
+from ebbing.text.labels import DEGRADED
 
 _PAGE_CHARACTERS = 20_000
-_DEGRADED = {
-    "model_unavailable": "The model is unavailable, so these matched by their words alone.",
-    "vectors_pending": "Some memories can only be found by their words so far.",
-    "recall_busy": "Memory is busy (recall_busy). Try again.",
-}
 
 
 def _recall(client: Calls, query: str, exact: bool = False, **more: Any) -> str:
@@ -31,7 +27,7 @@ def _recall(client: Calls, query: str, exact: bool = False, **more: Any) -> str:
         each for each in result["anti_hits"] + result["lessons"] if each["id"] not in once
     )
     shown = quoted([*once.values(), *more_found])
-    note = _DEGRADED.get(result["degraded"], "")
+    note = DEGRADED.get(result["degraded"], "")
     return f"{shown}\n{note}".strip() or "Nothing in memory matches."
 
 
@@ -78,7 +74,7 @@ def _forget(client: Calls, ids: list[str]) -> str:
 
 def _check(client: Calls, claim: str) -> str:
     result = client.call("check", claim=claim)
-    parts = (result["verdict"], quoted(result["evidence"][:4]), _DEGRADED.get(result["degraded"]))
+    parts = (result["verdict"], quoted(result["evidence"][:4]), DEGRADED.get(result["degraded"]))
     return "\n".join(filter(None, parts))
 
 

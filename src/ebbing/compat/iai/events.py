@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from ebbing.client import Calls
-from ebbing.compat.iai.shapes import Json
+from ebbing.compat.reading import Json
 from ebbing.core import clock
 from ebbing.core.errors import InputError
 from ebbing.core.ids import derived_id
@@ -21,6 +21,7 @@ KINDS = {
     "rem_cycle_completed": ("slept",),
     "llm_health": ("llm_called", "llm_failed"),
     "recall_source": ("recalled",),
+    "retrieval_reinforced": ("reinforced",),
 }
 _NEVER_HAPPEN = (
     *("trajectory_metric", "curiosity_silent_log", "crypto_key_rotated", "embed_construct"),
@@ -28,6 +29,7 @@ _NEVER_HAPPEN = (
     "embed_nonfinite_rejected",
 )
 _OWN = {"state_changed", "step_failed", "opened", "muted", "feedback"}.union(*KINDS.values())
+_CHANGING_NOTHING = ("recalled", "opened", "state_changed")
 _NAMING_A_RECORD = ("earlier", "later", "belief", "by", "record")
 _MOST = 1_000
 
@@ -71,8 +73,7 @@ def after(client: Calls, since: str, limit: int) -> list[Json]:
     found += [
         _event(each)
         for each in client.call("events", since=first, limit=_MOST)
-        if each["kind"] not in ("recalled", "opened", "state_changed")  # which change nothing
-        and datetime.fromisoformat(each["at"]) > first
+        if each["kind"] not in _CHANGING_NOTHING and datetime.fromisoformat(each["at"]) > first
     ]
     return newest_first(found, "ts")[: int(limit)]
 

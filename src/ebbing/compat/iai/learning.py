@@ -2,16 +2,16 @@
 
 from ebbing.client import Calls
 from ebbing.compat.iai import shapes
-from ebbing.compat.iai.shapes import Json
+from ebbing.compat.reading import Json
 from ebbing.core.errors import InputError
 
 _SURE = 0.85  # the confidence from which iai takes a schema as settled
 _MOST_QUESTIONS, _EVERY = 10, 5_000
 
 
-def consolidate(client: Calls, **_without_effect: object) -> Json:
+def consolidate(client: Calls, session_id: str | None = None) -> Json:
     """`memory_consolidate`: a whole sleep."""
-    slept = client.call("sleep")
+    slept = shapes.in_session(client, session_id).call("sleep")
     return {
         "mode": "heavy",
         "tier": "tier1" if slept["insights"] else "tier0",

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from ebbing.client import Calls
 from ebbing.compat.iai import shapes
-from ebbing.compat.iai.shapes import Json
+from ebbing.compat.reading import Json
 
 _MOST_HITS, _MOST_RECORDS = 50, 50_000
 
@@ -32,23 +32,14 @@ def recall(
 
 
 def _matches(client: Calls, query: Mapping[str, str], among: int) -> list[Json]:
-    """Ebbing reads a record's tier from its kind, so one that a tag gives is looked up apart."""
-    sizes = {"limit": _MOST_HITS, "among": among}
-    found = client.call("graph.match", roles=query, **sizes)
-    if tier := query.get("TIER", "").strip().lower():
-        as_notes = {**query, "TIER": "episodic"}
-        found += client.call("graph.match", roles=as_notes, tags=[shapes.TIER_TAG + tier], **sizes)
-    scored = {each["record"]["id"]: _scored(each, query) for each in found}
-    best = sorted(scored.values(), key=lambda each: -each["score"])
-    return [each for each in best if each["score"]][:_MOST_HITS]
+    """Each role that a record meets is a term of its score."""
 
+    def why(roles: Mapping[str, str]) -> Json:
+        met = (role for role, value in query.items() if roles[role].casefold() == value.casefold())
+        return dict.fromkeys(met, 1 / len(query))
 
-def _scored(match: Json, query: Mapping[str, str]) -> Json:
-    record: Json = match["record"]
-    roles = match["roles"] | {"TIER": shapes.tier(record)}
-    met = [role for role, value in query.items() if roles[role].casefold() == value.casefold()]
-    why = dict.fromkeys(met, 1 / len(query))
-    return record | {"score": round(len(met) / len(query), 3), "why": why, "roles": roles}
+    found = client.call("graph.match", roles=query, limit=_MOST_HITS, among=among)
+    return [each["record"] | {"score": each["score"], "why": why(each["roles"])} for each in found]
 
 
 def _rivals(client: Calls, kept: Sequence[Json]) -> list[Json]:

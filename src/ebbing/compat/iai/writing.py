@@ -1,15 +1,15 @@
 """The tools that store, correct and link records."""
 
 from collections.abc import Sequence
-from itertools import combinations
 
 from ebbing.client import Calls
 from ebbing.compat.iai import shapes
-from ebbing.compat.iai.shapes import Json
+from ebbing.compat.reading import Json, own_id
+from ebbing.core import tiers
 from ebbing.core.errors import InputError
 
 STATUSES, SALIENCES = ("fact", "estimate", "hypothesis", "opinion"), ("notable", "critical")
-_LINKED_AT_ONCE = 5  # records, by one `graph.reinforce`
+TIERS = ("working", "episodic", "semantic", "procedural", "parametric")
 _REASONS = {
     "inserted": "Stored word for word.",
     "reinforced": "This was said before. Both are kept, and count as one that is more certain.",
@@ -37,7 +37,7 @@ def capture(
             cue=cue,
             role=role,
             conversation=conversation,
-            tags=[] if tier == "episodic" else [shapes.TIER_TAG + tier],
+            tags=[] if tier == tiers.USUAL else [tiers.TAG + tier],
             salience=salience_level if salience_level in SALIENCES else None,
             epistemic_status=epistemic_status if epistemic_status in STATUSES else None,
         )
@@ -85,10 +85,10 @@ def contradict(
     id: str,
     new_fact: str,
     epistemic_status: str = "unknown",
-    **_without_effect: object,
+    cue_embedding: Sequence[float] = (),
 ) -> Json:
     """`memory_contradict`."""
-    old = client.call("get", id=shapes.own_id(id))
+    old = client.call("get", id=own_id(id))
     new = client.call("correct", id=old["id"], text=new_fact)
     if epistemic_status in STATUSES:
         client.call("rate", id=new["id"], epistemic_status=epistemic_status)
@@ -97,17 +97,13 @@ def contradict(
         "new_record_id": new["id"],
         "edge_type": "contradicts",
         "ts": new["at"],
+        **({"note": shapes.UNUSED_EMBEDDING} if cue_embedding else {}),
     }
 
 
-def reinforce(client: Calls, ids: Sequence[str], **_without_effect: object) -> Json:
+def reinforce(client: Calls, ids: Sequence[str], session_id: str | None = None) -> Json:
     """`memory_reinforce`. Each pair gains once. An unknown id is refused before any does."""
-    own = list(dict.fromkeys(map(shapes.own_id, ids)))
-    first = own[:_LINKED_AT_ONCE]
-    further = [list(pair) for pair in combinations(own, 2) if pair[1] not in first]
-    weights = {
-        f"{link['source']}|{link['target']}": link["weight"]
-        for group in (own, *further)
-        for link in client.call("graph.reinforce", ids=group)
-    }
+    own = [own_id(each) for each in ids]
+    links = shapes.in_session(client, session_id).call("graph.reinforce", ids=own)
+    weights = {f"{link['source']}|{link['target']}": link["weight"] for link in links}
     return {"edges_boosted": len(weights), "new_weights": weights}

@@ -46,9 +46,9 @@ class Memory(Project):
         caller = Caller(user=self.scope.user, source="ignis")
         if homes.path_of(db_path) == (usual := homes.path_of(_USUAL_DATABASE)):
             self._local = homes.open_home(Home.locate(), caller)
-            homes.bring_in(self._local, usual)
+            homes.bring_in(self._local, usual, caller.user)
         else:
-            self._local = homes.open_beside(db_path, caller)
+            self._local = homes.open_beside(db_path, caller, caller.user)
         self.home = self._local.engine.home.path
         super().__init__(self._local, agent, project)
 

@@ -6,11 +6,18 @@ from typing import Any
 
 from ebbing.client import Calls
 from ebbing.compat.ignis.values import DEFAULT, Belief, Fact, RecallResult, Scope
+from ebbing.compat.reading import Json, caution, recall_or_refuse
 from ebbing.compat.scales import how_many, unit_score
-from ebbing.core.errors import AccessError, InputError, LimitError, NotFoundError
+from ebbing.core.errors import AccessError, InputError, NotFoundError
+from ebbing.store.vocabulary import DERIVED
+from ebbing.text.lessons import sides
 
-Json = dict[str, Any]
-_DERIVED = ("belief", "action", "insight")
+
+def _wording(belief: Json) -> Json:
+    """Ebbing's beliefs have cause and effect as their text; an imported one has the lesson."""
+    text, other = belief["text"], belief["title"] or belief["text"]
+    is_causal = bool(sides(text)[1])
+    return {"content": other, "causal": text} if is_causal else {"content": text, "causal": other}
 
 
 class Project:
@@ -50,12 +57,10 @@ class Project:
         if not isinstance(query, str):
             raise InputError("`query` must be a string. Give some words.")
         try:
-            found = self._calls.call("recall", cue=query, limit=most + 3, project=self._alone)
+            found = recall_or_refuse(self._calls, query, limit=most + 3, project=self._alone)
         except NotFoundError:  # nothing was ever written in that project
             return []
-        if found["degraded"] == "recall_busy":
-            raise LimitError("Too many recalls are running. Try again, or raise `recall_slots`.")
-        facts = [hit for hit in found["hits"] if hit["kind"] not in _DERIVED]
+        facts = [hit for hit in found["hits"] if hit["kind"] not in DERIVED]
         scored = [(hit, unit_score(hit["score"])) for hit in facts]
         best = max((score for _, score in scored), default=1)
         scored += [
@@ -86,7 +91,7 @@ class Project:
         kinds = {}
         with suppress(NotFoundError):
             kinds = self._calls.call("count", distinct=True, project=self._alone)
-        facts = sum(count for kind, count in kinds.items() if kind not in _DERIVED)
+        facts = sum(count for kind, count in kinds.items() if kind not in DERIVED)
         return {"facts": facts, "beliefs": kinds.get("belief", 0)}
 
     def _first_said(self, record: Json) -> Json:
@@ -104,8 +109,7 @@ class Project:
     def _belief(self, record: Json) -> Belief:
         return Belief(
             id=record["id"],
-            content=record["title"] or record["text"],
-            causal=record["text"],
+            **_wording(record),
             evidence=record["evidence"],
             confidence=record["confidence"],
             confirmed_count=record["times_seen"],
@@ -118,13 +122,13 @@ class Project:
         is_belief, first = hit["kind"] == "belief", self._first_said(hit)
         return RecallResult(
             id=first["id"],
-            content=(is_belief and hit["title"]) or hit["text"],
+            **(_wording(hit) if is_belief else Json(content=hit["text"])),
             confidence=hit["confidence"],
             score=round(score, 3),
             scope=self._scope(first).to_dict(),
             created=first["at"],
             is_belief=is_belief,
-            causal=hit["text"] if is_belief else "",
             evidence=hit["evidence"],
             metadata=hit["metadata"] | first["metadata"],
+            **caution(hit),
         )

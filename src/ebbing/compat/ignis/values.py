@@ -55,7 +55,10 @@ class Belief(_Plain):
 
 @dataclass(frozen=True, kw_only=True)
 class RecallResult(_Plain):
-    """A fact or a belief that fits a query, with a `score` from 0 to 1."""
+    """A fact or a belief that fits a query, with a `score` from 0 to 1.
+
+    A `caution` says that it is disputed, partly replaced, or tries to instruct an assistant.
+    """
 
     id: str
     content: str
@@ -67,3 +70,4 @@ class RecallResult(_Plain):
     causal: str = ""
     evidence: list[str] = field(default_factory=list)
     metadata: dict[str, Any] = field(default_factory=dict)
+    caution: str = ""

@@ -7,7 +7,8 @@ from typing import Any
 from ebbing.client import Calls
 from ebbing.compat.imi import intending, measuring
 from ebbing.compat.imi.nodes import lookup, read_nodes
-from ebbing.compat.imi.values import EdgeType, Json, MemoryNode, chosen
+from ebbing.compat.imi.values import EdgeType, MemoryNode, chosen
+from ebbing.compat.reading import Json
 from ebbing.compat.scales import between
 from ebbing.core import clock
 from ebbing.core.errors import InputError
@@ -92,13 +93,14 @@ def feedback(
     calls: Calls, node_ids: Sequence[str], outcome: str, context: str = "", magnitude: float = 0.5
 ) -> Json:
     """Move salience toward 1 or 0. A neutral outcome only counts as a use."""
-    step, (known, missing) = (
-        _FEEDBACKS_STEP * between(magnitude, "magnitude"),
-        _sorted(calls, node_ids),
-    )
+    step = _FEEDBACKS_STEP * between(magnitude, "magnitude")
+    known, missing = _sorted(calls, node_ids)
     updated = []
     for node_id in known:
         before = calls.call("affect", id=node_id)
+        if context:  # first, so that one that is too long changes nothing
+            said = {"last_feedback": {"outcome": outcome, "context": context}}
+            calls.call("annotate", id=node_id, metadata=said)
         if outcome == "neutral":
             calls.call("graph.reinforce", ids=[node_id], together=False)
             after = calls.call("affect", id=node_id)
@@ -117,6 +119,7 @@ def feedback(
 def update_worth(calls: Calls, node_ids: Sequence[str], outcome: str, session_id: str = "") -> Json:
     """Count a success or a failure of work that relied on these memories."""
     known, missing = _sorted(calls, node_ids)
+    calls = calls.placed(conversation=session_id.strip())
     scores = {
         node_id: measuring.worth(calls.call("feedback", ids=[node_id], outcome=outcome)[0])
         for node_id in known

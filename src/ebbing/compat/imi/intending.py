@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ebbing.client import Calls
 from ebbing.compat.imi.nodes import lookup, seconds
-from ebbing.compat.imi.values import Json
+from ebbing.compat.reading import Json
 from ebbing.compat.scales import between, how_many
 from ebbing.core.errors import InputError, NotFoundError
 

@@ -5,7 +5,8 @@ from typing import Any, Self
 
 from ebbing.compat import homes
 from ebbing.compat.imi.space import IMISpace
-from ebbing.compat.imi.values import Json, MaintenanceReport, MemoryNode, NavigationResult
+from ebbing.compat.imi.values import MaintenanceReport, MemoryNode, NavigationResult
+from ebbing.compat.reading import Json
 from ebbing.core.errors import InputError
 
 

@@ -4,9 +4,11 @@ from collections import defaultdict, deque
 from contextlib import suppress
 
 from ebbing.client import Calls
-from ebbing.compat.imi.nodes import DERIVED, SEMANTIC
-from ebbing.compat.imi.values import Json, MaintenanceReport
+from ebbing.compat.imi.nodes import SEMANTIC
+from ebbing.compat.imi.values import MaintenanceReport
+from ebbing.compat.reading import Json
 from ebbing.core.errors import AccessError
+from ebbing.store.vocabulary import DERIVED
 
 _UNTRIED = 0.5  # a memory's worth
 _MOST_DREAMS = 10_000
@@ -47,7 +49,9 @@ def annealing(calls: Calls, memories: int) -> Json:
     sleeps = []
     with suppress(AccessError):  # sleep spans projects, so a confined token hears of none
         sleeps = calls.call("events", kind="slept", limit=_MOST_DREAMS)
-    changes = sum(sleeps[0]["details"].values()) if sleeps else None
+    changes = None
+    if sleeps:
+        changes = sum(n for n in sleeps[0]["details"].values() if isinstance(n, int))
     return {
         "energy": changes and round(changes / max(memories, 1), 4),
         "steps": len(sleeps),

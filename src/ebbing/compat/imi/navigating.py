@@ -10,18 +10,21 @@ from typing import Any
 
 from ebbing.client import Calls
 from ebbing.compat.imi import measuring
-from ebbing.compat.imi.nodes import DERIVED, SEMANTIC, read_nodes, seconds, summary
-from ebbing.compat.imi.values import Json, NavigationResult, Zoom, chosen
+from ebbing.compat.imi.nodes import SEMANTIC, read_nodes, seconds, summary
+from ebbing.compat.imi.values import NavigationResult, Zoom, chosen
+from ebbing.compat.reading import Json, caution, recall_or_refuse, share_of_words
 from ebbing.compat.scales import between, how_many, unit_score
-from ebbing.core.errors import AccessError, InputError, LimitError
+from ebbing.core.errors import AccessError, InputError
+from ebbing.store.vocabulary import DERIVED
 
 _WEIGHTS = {"TEMPORAL": 0.15, "EXPLORATORY": 0.0, "ACTION": 0.05, "DEFAULT": 0.1}
 _WANTS_ALL = re.compile(r"(?i)\b(?:find|show|get)(?: me)? all\b")
 _USUAL_GRAPH_WEIGHT = 0.2
 _WIDER = 3  # times as many hits are read, as some are dropped or change places
+_FEWEST_SEARCHED = 200  # of the latest memories with every word
 _NO_ACTION, _STILL_RELEVANT = 0.3, 0.7  # a confidence; a share of the best score
 _ALL, _LAST_SECOND, _LONGEST_WINDOW = 2**31, 10**11, 10**6
-_TOOL_FIELDS = ("id", "score", "content", "tags", "affordances", "store", "mw_score")
+_TOOL_FIELDS = ("id", "score", "content", "tags", "affordances", "store", "mw_score", "caution")
 
 
 class Mode(StrEnum):
@@ -62,11 +65,10 @@ def find(
     began, most = time.perf_counter(), how_many(top_k, "top_k")
     level, way = chosen(Zoom, zoom, "zoom"), chosen(Mode, mode, "mode")
     _, weight = weighing(query, relevance_weight)
+    cue, links = f"{query}\n{context or ''}".strip(), between(graph_weight, "graph_weight")
     if way == Mode.LEXICAL:
-        found = calls.call("search", words=query, limit=most)
-        hits = [each | {"score": 1.0} for each in found]  # it has every word
+        hits = _with_every_word(calls, query, cue, max(_WIDER * most, _FEWEST_SEARCHED))
     else:
-        cue, links = f"{query}\n{context or ''}".strip(), between(graph_weight, "graph_weight")
         hits = _recalled(calls, cue, _WIDER * most, weight, links)
         hits = [each for each in hits if include_semantic or each["kind"] not in SEMANTIC]
     patterns: list[Json] = []
@@ -99,11 +101,16 @@ def navigate(calls: Calls, query: str, **options: Any) -> Json:
     }
 
 
+def _with_every_word(calls: Calls, query: str, cue: str, limit: int) -> list[Json]:
+    """Those that hold, by how much of each is the words of the query and its context."""
+    found = calls.call("search", words=query, limit=limit)
+    hits = [each | {"score": share_of_words(each, cue)} for each in found if not each["valid_to"]]
+    return sorted(hits, key=lambda hit: -hit["score"])
+
+
 def _recalled(calls: Calls, cue: str, limit: int, weight: float, links: float) -> list[Json]:
     favour = ["mass"] * (weight > 0) + ["links"] * (links > 0)
-    found = calls.call("recall", cue=cue, limit=limit, recency=weight, favour=favour)
-    if found["degraded"] == "recall_busy":
-        raise LimitError("Too many recalls are running. Try again, or raise `recall_slots`.")
+    found = recall_or_refuse(calls, cue, limit=limit, recency=weight, favour=favour)
     more = links / _USUAL_GRAPH_WEIGHT - 1
     said = [
         hit | {"score": unit_score(hit["score"] + more * hit["why"].get("linked", 0))}
@@ -132,18 +139,16 @@ def _by_utility(calls: Calls, hits: list[Json]) -> list[Json]:
 
 def _by_topic(calls: Calls, hits: list[Json], zoom: Zoom) -> tuple[list[Json], list[Json]]:
     """The topic of the best hit leads, and then its other members."""
-    places = {hit["id"]: place for place, hit in enumerate(hits)}
-    near = [topic for topic in calls.call("topics.all") if places.keys() & topic["evidence"]]
-    near.sort(key=lambda topic: min(places.get(each, _ALL) for each in topic["evidence"]))
-    for topic in near[:3]:
-        own = {each["id"] for each in calls.call("topics.records", topic=topic["id"], limit=_ALL)}
-        if hits[0]["id"] in own:
-            text = f"{topic['name']}: {topic['digest'] or ' / '.join(topic['summary'])}"
-            pattern = {"id": topic["id"], "content": summary({"text": text}, zoom), "tags": []}
-            pattern |= {"score": round(hits[0]["score"], 3), "store": "semantic"}
-            pattern |= {"affordances": [], "affect_str": ""}
-            return [pattern], sorted(hits, key=lambda hit: hit["id"] not in own)
-    return [], hits
+    topics = calls.call("topics.of", ids=[hit["id"] for hit in hits])
+    best = topics.get(hits[0]["id"]) if hits else None
+    topic = best and next((each for each in calls.call("topics.all") if each["id"] == best), None)
+    if not topic:
+        return [], hits
+    text = f"{topic['name']}: {topic['digest'] or ' / '.join(topic['summary'])}"
+    pattern: Json = {"id": best, "content": summary({"text": text}, zoom), "tags": []}
+    pattern |= {"score": round(hits[0]["score"], 3), "store": "semantic"}
+    pattern |= {"affordances": [], "affect_str": ""}
+    return [pattern], sorted(hits, key=lambda hit: topics.get(hit["id"]) != best)
 
 
 def _shown(calls: Calls, hits: Sequence[Json], zoom: Zoom, cue: str) -> list[Json]:
@@ -161,6 +166,7 @@ def _shown(calls: Calls, hits: Sequence[Json], zoom: Zoom, cue: str) -> list[Jso
             "affordances": [str(each) for each in node.affordances],
         }
         | {name: hit[name] for name in ("mw_score", "temporal_distance_hours") if name in hit}
+        | caution(hit)
         for hit, node in zip(hits, read_nodes(calls, hits), strict=True)
     ]
     with suppress(AccessError):  # a token that may only read leaves no trace

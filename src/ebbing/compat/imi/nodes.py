@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from ebbing.client import Calls
-from ebbing.compat.imi.values import AffectiveTag, Affordance, Json, MemoryNode, Zoom
+from ebbing.compat.imi.values import AffectiveTag, Affordance, MemoryNode, Zoom
+from ebbing.compat.reading import Json
 from ebbing.core.errors import InputError, NotFoundError
 
 SEMANTIC = ("belief", "insight")  # kinds; with the topics, they are IMI's patterns
-DERIVED = (*SEMANTIC, "action")
 _MOST_AFFORDANCES = 4
 
 

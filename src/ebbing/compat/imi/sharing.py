@@ -8,7 +8,8 @@ from typing import Any, Self
 
 from ebbing.compat.homes import Place
 from ebbing.compat.imi.space import IMISpace
-from ebbing.compat.imi.values import Json, MemoryNode, NavigationResult
+from ebbing.compat.imi.values import MemoryNode, NavigationResult
+from ebbing.compat.reading import Json
 from ebbing.compat.scales import between, how_many
 from ebbing.core.errors import InputError
 
@@ -69,8 +70,9 @@ class SharedMemoryPool:
     ) -> MemoryNode:
         """Store an agent's experience."""
         own = _TAG + self.register_agent(agent_id).agent_id
+        options.setdefault("source", agent_id)
         given = [tags] if isinstance(tags, str) else tags or []
-        return self._space.encode(experience, tags=[*given, own], **{"source": agent_id} | options)
+        return self._space.encode(experience, tags=[*given, own], **options)
 
     def navigate(
         self, query: str, agent_id: str, top_k: int = 10, **options: Any

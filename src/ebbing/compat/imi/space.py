@@ -13,21 +13,29 @@ from ebbing.client import Calls
 from ebbing.compat import homes
 from ebbing.compat.homes import Place
 from ebbing.compat.imi import encoding, measuring, navigating
-from ebbing.compat.imi.nodes import DERIVED, SEMANTIC, lookup, read_nodes
+from ebbing.compat.imi.nodes import SEMANTIC, lookup, read_nodes
 from ebbing.compat.imi.values import (
     Affordance,
     EdgeType,
-    Json,
     MaintenanceReport,
     MemoryNode,
     NavigationResult,
     Zoom,
 )
+from ebbing.compat.reading import Json
 from ebbing.compat.scales import between
 from ebbing.core.caller import Caller
+from ebbing.store.vocabulary import DERIVED
 
 _SOURCE, _ALL, _LAST_SECOND = "imi", 2**31, 10**11
+_USUAL_SIMILARITY = 0.45
 _AVERAGED = 1_000  # of the latest memories
+
+
+def _warn_unused(why: str, **is_asked_for: bool) -> None:
+    """Some arguments steer IMI's own machinery. A program that passes them runs, and is told."""
+    if names := " and ".join(f"`{name}`" for name, asked in is_asked_for.items() if asked):
+        warnings.warn(f"Ebbing makes no use of {names}. {why}", stacklevel=3)
 
 
 class Store:
@@ -90,9 +98,8 @@ class IMISpace:
     def __init__(
         self, *, persist_dir: Place | None = None, embedder: Any = None, llm: Any = None
     ) -> None:
-        if embedder is not None or llm is not None:
-            cure = "Use `ebbing reembed` and the setting `llm`."
-            warnings.warn(f"IMI's `embedder` and `llm` have no effect here. {cure}", stacklevel=2)
+        cure = "Use `ebbing reembed` and the setting `llm`."
+        _warn_unused(cure, embedder=embedder is not None, llm=llm is not None)
         self._place = homes.IN_MEMORY if persist_dir is None else persist_dir
         self._calls = homes.open_beside(self._place, Caller(source=_SOURCE))
         self.home = self._calls.engine.home.path
@@ -104,7 +111,8 @@ class IMISpace:
     def from_sqlite(
         cls, db_path: Place, embedder: Any = None, llm: Any = None, enable_fts: bool = True
     ) -> Self:
-        """Open the home beside a database, which is only read. Words are always indexed."""
+        """Open the home beside a database, which is only read."""
+        _warn_unused("Words are always indexed.", enable_fts=not enable_fts)
         return cls(persist_dir=db_path, embedder=embedder, llm=llm)
 
     @classmethod
@@ -122,7 +130,8 @@ class IMISpace:
         use_predictive_coding: bool = False,
         timestamp: float | None = None,
     ) -> MemoryNode:
-        """Store an experience word for word, so `use_predictive_coding` has no effect."""
+        """Store an experience word for word."""
+        _warn_unused("Text is kept whole.", use_predictive_coding=use_predictive_coding)
         when = ""
         if timestamp is not None:
             moment = datetime.fromtimestamp(between(timestamp, "timestamp", 0, _LAST_SECOND), UTC)
@@ -145,7 +154,9 @@ class IMISpace:
         graph_weight: float = 0.2,
         positional_optimize: bool = True,
     ) -> NavigationResult:
-        """Return the best memories. `include_tda` and `reconsolidate_on_access` have no effect."""
+        """Return the best memories."""
+        _warn_unused("`ebbing graph` measures the graph.", include_tda=include_tda)
+        _warn_unused("Text is never rewritten.", reconsolidate_on_access=reconsolidate_on_access)
         return navigating.find(
             self._calls,
             query,
@@ -172,9 +183,14 @@ class IMISpace:
         ]
 
     def dream(
-        self, similarity_threshold: float = 0.45, track_convergence: bool = True
+        self, similarity_threshold: float = _USUAL_SIMILARITY, track_convergence: bool = True
     ) -> MaintenanceReport:
-        """Sleep now. Sleep has its own thresholds and log, so neither argument has an effect."""
+        """Sleep now."""
+        _warn_unused(
+            "Sleep has its own thresholds and log.",
+            similarity_threshold=similarity_threshold != _USUAL_SIMILARITY,
+            track_convergence=not track_convergence,
+        )
         return measuring.dream(self._calls)
 
     def stats(self) -> Json:

@@ -3,11 +3,12 @@
 import math
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, TypeVar
+from typing import TypeVar
 
+from ebbing.compat.reading import Json
 from ebbing.core.errors import InputError
+from ebbing.text.tokens import count_tokens
 
-Json = dict[str, Any]
 _Choice = TypeVar("_Choice", bound=StrEnum)
 
 
@@ -94,7 +95,7 @@ class NavigationResult:
     @property
     def total_tokens_approx(self) -> int:
         """The size of their contents, at four bytes a token."""
-        return sum(len(each["content"].encode()) for each in self.memories) // 4
+        return sum(count_tokens(each["content"]) for each in self.memories)
 
     def __str__(self) -> str:
         return "\n".join(f"[{each['score']:.2f}] {each['content']}" for each in self.memories)

@@ -2,7 +2,7 @@
 
 from ebbing.client import Calls
 from ebbing.compat.memory_system import procedures
-from ebbing.compat.memory_system.episodes import Json
+from ebbing.compat.reading import Json
 from ebbing.core.errors import NotFoundError
 
 _UNKNOWN = "No fact has that key. `get_all_facts` lists them."

@@ -1,7 +1,7 @@
 """Patterns and skills. The same four tools serve each kind."""
 
 from ebbing.client import Calls
-from ebbing.compat.memory_system.episodes import Json, warning
+from ebbing.compat.reading import Json, caution
 from ebbing.core.errors import NotFoundError
 from ebbing.text.chunks import excerpt
 
@@ -53,5 +53,5 @@ def _entry(record: Json) -> Json:
         "description": record["title"] or excerpt(line, (0, len(line)), _GIST_BYTES),
         "project": record["project"],
         "timestamp": record["at"],
-        **warning(record),
+        **caution(record),
     }

@@ -8,8 +8,7 @@ from ebbing.mcp.guide import Offer, offer_for
 from ebbing.sources.hosts.base import Host
 
 DEFAULT = "ebbing"
-_MODULES = [each.name for each in iter_modules(__path__) if not each.name.startswith("_")]
-NAMES = (DEFAULT, *(name.replace("_", "-") for name in _MODULES))
+NAMES = (DEFAULT, *(each.name.replace("_", "-") for each in iter_modules(__path__)))
 
 
 def checked(name: str) -> str:

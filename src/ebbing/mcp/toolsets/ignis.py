@@ -6,9 +6,8 @@ from typing import Any
 from ebbing.client import Calls
 from ebbing.compat.ignis.project import Project
 from ebbing.compat.ignis.values import DEFAULT
-from ebbing.mcp.guide import Offer
-from ebbing.mcp.tool import Json, Tool, string
-from ebbing.mcp.toolsets._json_tools import QUOTED, as_json, option
+from ebbing.mcp.guide import QUOTED, Offer
+from ebbing.mcp.tool import Json, Tool, as_json, count, option, string
 
 _WHERE = {
     "agent": option(DEFAULT, "Who is writing or asking."),
@@ -33,7 +32,8 @@ def _write(project: Project, content: str) -> Json:
 
 def _recall(project: Project, query: str, limit: int = 5) -> list[Json]:
     names = "id content confidence score is_belief causal"
-    return [_only(each, names) for each in project.recall(query, limit)]
+    found = project.recall(query, limit)
+    return [_only(each, names + " caution" * bool(each.caution)) for each in found]
 
 
 def _beliefs(project: Project) -> list[Json]:
@@ -60,7 +60,7 @@ OFFER = Offer(
             "Find facts and beliefs, by meaning and by words.",
             "reads",
             {"query": string("A question or a topic.")},
-            _WHERE | {"limit": option(5, "Most results.", minimum=1)},
+            _WHERE | {"limit": count(5, "Most results.")},
             _in_project(_recall),
         ),
         Tool(

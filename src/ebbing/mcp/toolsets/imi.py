@@ -8,9 +8,8 @@ from ebbing.client import Calls
 from ebbing.compat.imi import encoding, intending, measuring, navigating
 from ebbing.compat.imi.values import EdgeType, Zoom
 from ebbing.core.settings import listed
-from ebbing.mcp.guide import Offer
-from ebbing.mcp.tool import STRING, Tool, choice, string
-from ebbing.mcp.toolsets._json_tools import QUOTED, as_json, option
+from ebbing.mcp.guide import QUOTED, Offer
+from ebbing.mcp.tool import STRING, Tool, as_json, choice, count, option, string
 
 _TAGS = option("", "Labels, separated by commas.")
 _IDS = {"type": "array", "items": STRING, "description": "Memories' ids."}
@@ -48,7 +47,7 @@ _BY_LONG_NAME = {
         "reads",
         {"query": string("A question or a topic.")},
         {
-            "top_k": option(10, "Most memories.", minimum=1),
+            "top_k": count(10, "Most memories."),
             "zoom": option("medium", "How much of each to show.", enum=[z.value for z in Zoom]),
             "context": option("", "More words to search by."),
             "relevance_weight": option(-1.0, "How much newness counts, up to 1. -1: by the query."),
@@ -74,7 +73,7 @@ _BY_LONG_NAME = {
         "Find what helped before.",
         "reads",
         {"action_query": string("A trouble, or an action.")},
-        {"top_k": option(5, "Most actions.", minimum=1)},
+        {"top_k": count(5, "Most actions.")},
         as_json(navigating.search_actions),
     ),
     "imi_stats": Tool(
@@ -134,7 +133,7 @@ _OTHERS = [
         {
             "project": option("", "Only those with this label."),
             "status": option("pending", "pending, fulfilled or all."),
-            "top_k": option(10, "Most intentions.", minimum=1),
+            "top_k": count(10, "Most intentions."),
         },
         as_json(intending.listing),
     ),
@@ -144,7 +143,7 @@ _OTHERS = [
         "adds",
         {"node_ids": _IDS, "outcome": STRING | choice("positive negative neutral")},
         {
-            "context": option("", "Returned as it is, and not kept."),
+            "context": option("", "What they were used for. It is kept with each."),
             "magnitude": option(0.5, "How strongly.", **_SHARE),
         },
         as_json(encoding.feedback),
@@ -154,7 +153,7 @@ _OTHERS = [
         "Say how work that relied on memories went. The mode `utility` ranks by that.",
         "adds",
         {"node_ids": _IDS, "outcome": STRING | choice("success failure")},
-        {"session_id": option("", "Returned as it is, and not kept.")},
+        {"session_id": option("", "The conversation, for the event log.")},
         as_json(encoding.update_worth),
     ),
     Tool(

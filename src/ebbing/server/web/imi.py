@@ -14,7 +14,6 @@ from ebbing.core.plain import to_plain
 from ebbing.core.version import VERSION
 from ebbing.server.replies import json_object, json_reply
 from ebbing.server.web.door import Door
-from ebbing.store.database import value
 
 
 class _Body(BaseModel):
@@ -49,31 +48,51 @@ class _Link(_Body):
     label: str | None = None
 
 
-def routes(door: Door) -> list[Route]:
-    """Return the routes under `/imi`."""
+_ROUTES: dict[str, tuple[str, type[_Body], Callable[..., Any]]] = {
+    "/encode": ("POST", _Encode, encoding.encode),
+    "/navigate": ("POST", _Navigate, navigating.navigate),
+    "/dream": ("POST", _Body, measuring.dream),
+    "/search-actions": ("POST", _SearchActions, navigating.search_actions),
+    "/graph/link": ("POST", _Link, encoding.link),
+    "/stats": ("GET", _Body, measuring.stats),
+}
 
-    def route(method: str, path: str, shape: type[_Body], run: Callable[..., Any]) -> Route:
+
+def routes(door: Door) -> list[Route]:
+    """Return the routes under `/imi`. Its `/health` is the server's own."""
+
+    def route(path: str, method: str, shape: type[_Body], run: Callable[..., Any]) -> Route:
         def handle(request: Request, body: bytes) -> Response:
             arguments = _checked(shape, json_object(body))
             return json_reply(to_plain(run(door.calls(request, "imi"), **arguments)))
 
         return Route(f"/imi{path}", door.endpoint(handle), methods=[method])
 
-    def health(_request: Request, _body: bytes) -> Response:
-        """It takes no token, so it tells nothing of memory."""
-        with door.engine.database.read() as connection:
-            value(connection, "SELECT count(*) FROM meta")
-        return json_reply({"status": "ok", "version": VERSION})
+    described = Route("/imi/openapi.json", door.endpoint(lambda *_: json_reply(_document())))
+    return [*(route(path, *each) for path, each in _ROUTES.items()), described]
 
-    return [
-        route("POST", "/encode", _Encode, encoding.encode),
-        route("POST", "/navigate", _Navigate, navigating.navigate),
-        route("POST", "/dream", _Body, measuring.dream),
-        route("POST", "/search-actions", _SearchActions, navigating.search_actions),
-        route("POST", "/graph/link", _Link, encoding.link),
-        route("GET", "/stats", _Body, measuring.stats),
-        Route("/imi/health", door.endpoint(health)),
-    ]
+
+def _document() -> dict[str, Any]:
+    """The OpenAPI document of these routes."""
+    paths = {}
+    for path, (method, shape, run) in _ROUTES.items():
+        about: dict[str, Any] = {
+            "operationId": run.__name__,
+            "responses": {"200": {"description": "A JSON object with IMI's fields."}},
+        }
+        if shape.model_fields:
+            schema = shape.model_json_schema() | {"title": run.__name__}
+            body = {"application/json": {"schema": schema}}
+            about["requestBody"] = {"required": True, "content": body}
+        paths[path] = {method.lower(): about}
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "IMI's routes on Ebbing", "version": VERSION},
+        "servers": [{"url": "/imi"}],
+        "security": [{"token": []}],
+        "paths": paths,
+        "components": {"securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
+    }
 
 
 def _checked(shape: type[_Body], given: dict[str, Any]) -> dict[str, Any]:

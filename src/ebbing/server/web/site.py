@@ -65,6 +65,7 @@ def _about_the_server(door: Door, metrics: Metrics) -> list[Route]:
     endpoint = door.endpoint
     return [
         Route("/health", endpoint(health)),
+        Route("/imi/health", endpoint(health)),
         Route("/metrics", endpoint(scrape)),
         Route("/openapi.json", endpoint(lambda *_: json_reply(openapi.document()))),
         Route("/docs", endpoint(lambda *_: HTMLResponse(reference.page()))),
