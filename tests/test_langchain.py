@@ -333,12 +333,8 @@ def test_puts_and_deletes_at_once_leave_one_value_or_none(memory):
 
 
 def test_secrets_go_and_the_structure_stays(memory):
-    value = {
-        "a": f"Use {KEY}",
-        "password": 12345678,
-        "b": "x <private>y",
-        "c": "password=abc\n1234",
-    }
+    value = {"a": f"Use {KEY}", "password": 12345678, "b": "x <private>y"}
+    value["c"] = "password=abc\n1234"
     kept = value | {"a": "Use [secret removed]", "password": "[secret removed]"}
     kept["b"] = "x [private text removed]"
     store, history = EbbingStore(memory), EbbingChatMessageHistory(memory, "c")

@@ -45,8 +45,10 @@ function comment(...paragraphs) {
   return text && `/**\n${text.replace(/^/gm, " * ")}\n */\n`;
 }
 
+/** Arguments get no names of their own, as `Arguments<"recall">` has them. */
 function namedTypes({ schemas }) {
-  const lines = Object.entries(schemas).map(
+  const values = Object.entries(schemas).filter(([name]) => !name.endsWith("Arguments"));
+  const lines = values.map(
     ([name, { description }]) =>
       `${comment(description)}export type ${RENAMED[name] ?? name.replace(/\W/g, "")} = ` +
       `components["schemas"]["${name}"];`,
