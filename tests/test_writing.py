@@ -178,3 +178,14 @@ def test_a_closed_memory_says_so():
     memory.close()
     with pytest.raises(EbbingError, match="closed"):
         memory.remember("too late")
+
+
+def test_metadata_loses_what_its_names_call_a_secret(memory):
+    given = {"db": {"password": "hunter22", "port": 5432}, "passage": "a1b2"}
+    kept = {"db": {"password": "[secret removed]", "port": 5432}, "passage": "a1b2"}
+    records = [
+        memory.remember("A note", metadata=given),
+        memory.annotate(memory.remember("Another").id, given),
+        *memory.capture([Turn("A turn", metadata=given)]),
+    ]
+    assert [memory.get(record.id).metadata for record in records] == [kept] * 3

@@ -2,14 +2,13 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from ebbing.core.errors import InputError
-from ebbing.core.records import Draft, Record
+from ebbing.core.records import Record
 from ebbing.engine.context import Context
-from ebbing.intake.writer import scrubbed
 from ebbing.store.fetching import METADATA, latest_wording, read_record
+from ebbing.text.scrub import scrub_values
 
 
 def annotate(context: Context, record_id: str, metadata: Mapping[str, Any]) -> Record:
@@ -19,7 +18,6 @@ def annotate(context: Context, record_id: str, metadata: Mapping[str, Any]) -> R
         record = latest_wording(change.connection, user, record_id)
         if record.kind == "directive" and context.caller.trust != "user":
             raise InputError("Only the user may change a directive. Ask them to.")
-        bare = Draft(id=record.id, kind="", text="", at=record.at, user=user, trust=record.trust)
-        merged = scrubbed(replace(bare, meta={**record.metadata, **metadata})).meta
+        merged = {**record.metadata, **scrub_values(dict(metadata))}
         change.mark(record.id, METADATA, json.dumps(merged))
         return read_record(change.connection, user, record.id)

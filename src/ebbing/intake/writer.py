@@ -11,12 +11,13 @@ from ebbing.core.records import Draft
 from ebbing.engine.context import Context
 from ebbing.store import records, vectors
 from ebbing.store.changes import Change
+from ebbing.store.fetching import METADATA
 from ebbing.store.records import Part
 from ebbing.store.vocabulary import BELIEF, FLAGGED
 from ebbing.text import chunks
 from ebbing.text.languages import language_of
 from ebbing.text.lessons import side_spans, sides
-from ebbing.text.scrub import scrub
+from ebbing.text.scrub import scrub, scrub_values
 from ebbing.text.shield import tries_to_instruct
 from ebbing.text.terms import count_telling, foreign_stems, terms
 from ebbing.text.traits import traits
@@ -34,7 +35,10 @@ def _scrub_within(value: Any) -> Any:
     if isinstance(value, str):
         return scrub(value)
     if isinstance(value, dict):
-        return {_scrub_within(key): _scrub_within(item) for key, item in value.items()}
+        return {  # only a program's own names can say that a value is a secret
+            _scrub_within(key): (scrub_values if key == METADATA else _scrub_within)(item)
+            for key, item in value.items()
+        }
     return type(value)(map(_scrub_within, value)) if isinstance(value, list | tuple) else value
 
 

@@ -9,8 +9,7 @@ import re
 from typing import Any
 
 from ebbing.core.errors import InputError
-from ebbing.text.scrub import scrub
-from ebbing.text.secrets import MARK
+from ebbing.text.scrub import scrub, scrub_values
 
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 
@@ -18,32 +17,17 @@ _STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 def cleaned(value: object) -> Any:
     """Return a value as JSON would read it back, without its secrets and private spans."""
     try:
-        return _cleaned(json.loads(json.dumps(value)))
+        return scrub_values(json.loads(json.dumps(value)))
     except (TypeError, ValueError) as error:
         raise InputError(f"The value must be plain JSON. {error}.") from None
 
 
 def dumps(value: object) -> str:
     """Return the cleaned value as JSON."""
-    text = _literal(cleaned(value))
+    text = json.dumps(cleaned(value), ensure_ascii=False)
     if scrub(text) != text:  # escapes, such as that of a line's end, have made a false match
         text = _STRING.sub(lambda m: m[0] if scrub(m[0]) == m[0] else _spelled_out(m), text)
     return text if scrub(text) == text else _STRING.sub(_spelled_out, text)
-
-
-def _cleaned(value: Any, name: str = "") -> Any:
-    if isinstance(value, dict):
-        return {scrub(key): _cleaned(item, scrub(key)) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_cleaned(item) for item in value]
-    value = scrub(value) if isinstance(value, str) else value
-    label = f"{_literal(name)}: "
-    under_its_name = scrub(label + _literal(value)).removeprefix(label).lstrip('"')
-    return MARK if under_its_name.startswith(MARK) and MARK not in str(value) else value
-
-
-def _literal(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
 
 
 def _spelled_out(string: re.Match[str]) -> str:

@@ -1,9 +1,11 @@
 """The only edits that text ever gets, made once, before it is written."""
 
+import json
 import re
+from typing import Any
 
 from ebbing.text.frame import remove_packs
-from ebbing.text.secrets import remove_secrets
+from ebbing.text.secrets import MARK, remove_secrets
 
 PRIVATE_MARK = "[private text removed]"
 PRIVATE_TAG = re.compile(r"<(/?)private\s*>", re.IGNORECASE)
@@ -14,6 +16,20 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 def scrub(text: str) -> str:
     """Remove our own packs, private spans and secrets, and mend lone surrogates."""
     return remove_secrets(_remove_private(remove_packs(well_formed(text))))
+
+
+def scrub_values(value: Any, name: str = "") -> Any:
+    """Scrub a JSON value. Each is also read under its name, which may say that it is a secret."""
+    if isinstance(value, dict):
+        return {scrub(key): scrub_values(item, scrub(key)) for key, item in value.items()}
+    if isinstance(value, list):
+        return [scrub_values(item) for item in value]
+    value = scrub(value) if isinstance(value, str) else value
+    if not name:
+        return value
+    label = f"{json.dumps(name, ensure_ascii=False)}: "
+    read = scrub(label + json.dumps(value, ensure_ascii=False)).removeprefix(label).lstrip('"')
+    return MARK if read.startswith(MARK) and MARK not in str(value) else value
 
 
 def well_formed(text: str) -> str:
