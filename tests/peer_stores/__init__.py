@@ -53,12 +53,14 @@ EPISODES = [
     node("a3", "The ferry leaves from pier 2", invalidated_by="a4"),
     node("a4", "The ferry leaves from pier 5", created_at=MARCH + 60),
     node("a5", "[ENC:v1]AAAA", summary_detailed="The purser changed the till codes"),
+    node("a7", "The ramp was tested", temporal={"timestamp": MARCH - 3600, "session_id": "s9"}),
     node("a6", "Winter fares apply", valid_until=MARCH + 60),
     node("intent_1", "Order new life jackets", seed=json.dumps(INTENTION)),
     node("intent_2", "Paint the ramp", seed=json.dumps({"status": "fulfilled"})),
 ]
 PATTERNS = [node("p1", None, summary_medium="Outages follow lapsed certificates")]
 EDGES = [
+    {"source_id": "a2", "target_id": "a1", "edge_type": "causal", "weight": 0.8, "label": "led to"},
     {"source_id": "a1", "target_id": "a2", "edge_type": "causal", "weight": 0.8, "label": "led to"},
     {"source_id": "a1", "target_id": "gone", "edge_type": "similar", "weight": 1.0, "label": ""},
 ]
@@ -74,9 +76,9 @@ def imi_sqlite(folder):
     rows += [row("episodic", node("gone", "A gull stole a sandwich"), 1)]
     rows += [row("episodic", {"id": "gone"}, is_deleted=1)]
     columns = "node_id store_name version data embedding is_deleted"
-    write_table(folder / "ferry.db", "memory_nodes", columns, rows)
-    (folder / "ferry.graph.json").write_text(json.dumps({"edges": EDGES}))
-    return folder / "ferry.db"
+    write_table(folder / "imi_memory.db", "memory_nodes", columns, rows)
+    (folder / "imi_memory.graph.json").write_text(json.dumps({"edges": EDGES}))
+    return folder / "imi_memory.db"
 
 
 def imi_folder(folder):
@@ -108,7 +110,8 @@ def ignis(folder):
     ]
     write_table(path, "facts", IGNIS_FACTS, [{**each, "created": day} for each in facts])
     belief = {"causal": "late frost → no plums", "evidence": '["f1"]', "extracted_at": day}
-    beliefs = [ignis_row("b1", "Late frost ruins plums", contradicted_by='["f3"]', **belief)]
+    beliefs = [ignis_row("b1", "Late frost ruins plums", contradicted_by="f3", **belief)]
+    beliefs += [{**beliefs[0], "id": "b2"}]  # each run of its extractor adds a copy
     columns = f"{IGNIS} causal evidence confirmed_count contradicted_by extracted_at"
     write_table(path, "beliefs", columns, beliefs)
     return path

@@ -6,10 +6,12 @@ FOLDER keeps the packages' environments from one run to the next. It needs npm.
 """
 
 import os
+import sqlite3
 import subprocess
 import sys
 import tarfile
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 from uv import find_uv_bin
@@ -23,6 +25,7 @@ ENVIRONMENTS = {
 STORES = {
     "iai-sqlite": ("iai", "with_iai.py", "stdlib"),
     "iai-lilli": ("iai", "with_iai.py", "lilli"),
+    "iai-passphrase": ("iai", "with_iai_passphrase.py"),
     "mempalace": ("py", "with_mempalace.py"),
     "mem0": ("py", "with_mem0.py"),
     "chroma": ("py", "with_chroma.py"),
@@ -54,6 +57,8 @@ def make(folder, name):
         variables = {"PATH": os.environ["PATH"], "HOME": user, "TZ": "UTC", **QUIET}
         variables["NODE_PATH"] = str(folder / "npm" / "node_modules")
         subprocess.run(command, cwd=user, env=variables, check=True)
+        for path in Path(user).rglob("chroma.sqlite3"):
+            drop_chromas_code(path)
         with tarfile.open(HERE / f"{name}.tar.xz", "w:xz") as archive:
             for path in sorted(each for each in Path(user).rglob("*") if each.is_file()):
                 inner = path.relative_to(user)
@@ -63,6 +68,13 @@ def make(folder, name):
                     print(f"{name}: left out {inner}, which names a path of this machine")
                 else:
                     archive.add(path, inner, filter=anonymous)
+
+
+def drop_chromas_code(path):
+    """Chroma keeps the source of its migrations in every database."""
+    with closing(sqlite3.connect(path, isolation_level=None)) as database:
+        database.execute("UPDATE migrations SET sql = ''")
+        database.execute("VACUUM")
 
 
 def anonymous(member):

@@ -42,7 +42,8 @@ def change(record, **values):
     store.db.open_table("records").update(where=f"id = '{record}'", values=values)
 
 
-port = say("The kiln controller listens on port 7100", 1)
+pottery = {"cwd": "/home/ana/pottery"}
+port = say("The kiln controller listens on port 7100", 1, provenance_extra=pottery)
 reply = say("I restarted the kiln controller.\n[tools: Bash, Read]", 2, role="assistant")
 glaze = say("Celadon glaze crazes when the kiln cools too fast", 3, salience_level="critical")
 clay = say("Zoë orders porcelain clay from Limoges", 4, epistemic_status="estimate")
@@ -61,7 +62,7 @@ knobs = {"wake_depth": "deep", "inertia_awareness": True, "monotropism_depth": {
 save_profile_state(store, knobs=knobs, posterior={}, pins={"wake_depth": "2025-03-01"})
 for text, day in (("The kiln controller listens on port 7100", 1), ("The fair is in Ghent", 9)):
     ts = f"2025-03-{day:02}T09:00:00+00:00"
-    capture.write_deferred_event("s1", "user", text, cwd="/home/ana/pottery", ts=ts)
+    capture.write_deferred_event("s1", "user", text, ts=ts, **pottery)
 flush_record_buffer(store)
 flush_edge_buffer(store)
 store.close()

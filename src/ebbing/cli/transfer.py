@@ -84,7 +84,8 @@ def _migrated(store: "Migrated") -> None:
     if store.projects:
         names = ", ".join(store.projects[:_PROJECTS_SHOWN])
         more = ", …" * (len(store.projects) > _PROJECTS_SHOWN)
-        say(f"  Some went to projects ({names}{more}). `ebbing recall -a` looks in all of them.")
+        say(f"  Some went to projects: {names}{more}")
+        say(("  `ebbing recall -a` looks in all; `ebbing project merge` joins two.", "dim"))
     if "directive" in store.kinds:
         say(("  A directive waits for your approval: see `ebbing directive`.", "yellow"))
 

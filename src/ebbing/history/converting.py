@@ -58,6 +58,8 @@ class Conversion:
         elif entry.kind in word.DERIVED:  # which would never be shown
             fields |= {"kind": "note", "category": entry.kind}
             self._found.notes["lessons that name no evidence, which became notes"] += 1
+        if not isinstance(entry.valence, int | float) or not -1 <= entry.valence <= 1:
+            fields["valence"] = None
         meta = json.dumps(dict(entry.meta), default=str, skipkeys=True)
         return Line(
             **fields,

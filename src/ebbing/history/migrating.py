@@ -32,7 +32,8 @@ _PIN = "SELECT value FROM live_marks WHERE target = ? AND type = 'pin' ORDER BY 
 _EVER_MARKED = "SELECT 1 FROM marks WHERE target = ? AND type = ?"
 _REPLACEMENTS = """SELECT l.source, l.target FROM live_links l
                    JOIN live_records r ON r.id = l.source
-                   WHERE type = 'supersedes' AND start IS NULL AND user = ? ORDER BY at"""
+                   WHERE type = 'supersedes' AND start IS NULL AND user = ? AND r.source = ?
+                   ORDER BY at"""
 
 
 @dataclass(slots=True)
@@ -68,11 +69,10 @@ def migrate(
         load_batch(context, lines[start : start + BATCH], tally, top_up=True)
         advance(min((start + BATCH) / len(lines), 1))
     with context.change("import") as change:
-        for each in (
-            converted.wordings.doubles
-        ):  # or it would come in once the host's own turn is forgotten
+        # Or a double would come in once the host's own turn is forgotten.
+        for each in converted.wordings.doubles:
             erasure.bury(change, each, "captured")
-        _move_pins(change)
+        _move_pins(change, peer)
     _save_profile(context, found)
     projects = {context.caller.project or line.project for line in converted.new}
     return Migrated(
@@ -93,13 +93,21 @@ def _of_one_user(context: Context, peer: Peer, found: Findings, wanted: str | No
     if wanted is None:
         is_alone = len(users) == 1 and context.caller.user == DEFAULT_USER
         wanted = next(iter(users)) if is_alone else context.caller.user
+    elif found.entries and not users:
+        found.failures.append(
+            f"These files of {peer.title} do not say whose each memory is. Name its other files "
+            "too, or leave out `--of-user` (`of_user` in Python) to take all."
+        )
+        found.ties, found.profile = [], {}
+        return []
     if others := [user for user, _ in users.most_common() if user != wanted]:
         names = well_formed(", ".join(others[:_NAMES_SHOWN])) + ", …" * (len(others) > _NAMES_SHOWN)
         if wanted in users:
-            found.notes[f"memories of other users ({names})"] += users.total() - users[wanted]
+            note = f"memories of other users ({names}), which were left out"
+            found.notes[note] += users.total() - users[wanted]
         else:
             found.failures.append(
-                f"This store of {peer.title} has memories of {names}, but none of {wanted}. "
+                f"This store of {peer.title} keeps memories by user: {names}. "
                 "Say whose to take, with `--of-user NAME` (`of_user` in Python)."
             )
     theirs = {entry.key for entry in found.entries if entry.user not in (None, wanted)}
@@ -148,12 +156,13 @@ def _enter(context: Context, name: str | None, folder: str | None) -> tuple[str 
         return projects.name(project), consent
 
 
-def _move_pins(change: Change) -> None:
+def _move_pins(change: Change, peer: Peer) -> None:
     """A pin moves on to what replaces its record, as with a correction made here."""
-    for new, old in rows(change.connection, _REPLACEMENTS, change.caller.user):
-        if value(change.connection, _PIN, old) and value(change.connection, _PIN, new) is None:
+    for new, old in rows(change.connection, _REPLACEMENTS, change.caller.user, peer.name):
+        if value(change.connection, _PIN, old):
             change.mark(old, word.PIN, False)
-            change.mark(new, word.PIN, True)
+            if value(change.connection, _PIN, new) is None:
+                change.mark(new, word.PIN, True)
 
 
 def _save_profile(context: Context, found: Findings) -> None:

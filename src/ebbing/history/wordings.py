@@ -91,9 +91,9 @@ class Wordings:
         if entry.kind != "turn" or not (conversation := entry.conversation):
             return None
         if conversation not in self._captured:
-            self._captured[conversation] = own = defaultdict(list)
+            self._captured[conversation] = defaultdict(list)
             found = rows(self._connection, _CAPTURED, self._user, conversation, self._system)
             for role, text, record_id in found:
-                own[role, text.strip()].append(record_id)
+                self._captured[conversation][role, text.strip()].append(record_id)
         same = self._captured[conversation][entry.role, entry.text.strip()]
         return same.pop(0) if same else None

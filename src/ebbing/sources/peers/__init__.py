@@ -24,7 +24,7 @@ def owner_of(file: StoreFile) -> Peer | None:
         if peer.recognises(file):
             return peer
     for peer in PEERS:
-        if file.path.name in peer.usual_names and file.plain.head and not file.is_sqlite:
+        if any(map(file.path.match, peer.usual_names)) and file.plain.head and not file.is_sqlite:
             raise InputError(
                 f"{file.path} is damaged, or not the database that {peer.title} keeps under that "
                 "name. Restore a backup, and import again."

@@ -3,6 +3,7 @@
 import json
 import shutil
 import sqlite3
+import struct
 import tempfile
 import time
 from collections.abc import Iterator
@@ -66,9 +67,21 @@ class StoreFile:
         try:
             with _connected(place.as_uri() + flags) as database:
                 names = [name for (name,) in database.execute(_TABLES)]
-                return {name: _columns(database, name) for name in names}
+                tables = {name: _columns(database, name) for name in names}
         except sqlite3.Error as error:
             raise InputError(self._damaged(error)) from error
+        if place == self.path and self._is_cut_short():
+            self.damage = self._damaged("it is cut short")
+            if not tables:
+                raise InputError(self.damage)
+        return tables
+
+    def _is_cut_short(self) -> bool:
+        """SQLite reads what is missing as zeros. The header's count holds if its counters agree."""
+        header = self.plain.head.ljust(100, b"\0")
+        page, changes, pages, counted_at = struct.unpack_from(">16xH6xII60xI", header)
+        size = pages * (65_536 if page == 1 else page)
+        return bool(changes == counted_at and self.path.stat().st_size < size)
 
     def has(self, table: str, *columns: str) -> bool:
         """Tell whether it has a table with these columns."""
@@ -88,7 +101,7 @@ class StoreFile:
             except sqlite3.Error as error:
                 self.damage = self.damage or self._damaged(error)
 
-    def _damaged(self, error: sqlite3.Error) -> str:
+    def _damaged(self, error: object) -> str:
         return (
             f"{self.path} is damaged ({error}), so not all of it was read. "
             "Restore a backup or use the `.recover` command of sqlite3, and import again."

@@ -1,7 +1,7 @@
 """iai-memory: its database in either format, and the turns that it has yet to drain."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,6 +10,7 @@ from typing_extensions import override
 
 from ebbing.core import clock
 from ebbing.core.profile import Profile
+from ebbing.core.records import Trust
 from ebbing.sources.peers import iai_lilli
 from ebbing.sources.peers.base import (
     Entry,
@@ -56,6 +57,7 @@ class Iai(Peer):
         for file in (file for file in files if file not in spools):
             with found.reading(file):
                 _read_database(file, keys, found)
+        _inherit_folders(found)
         drained = {(entry.former_key, entry.text) for entry in found.entries}
         for file in spools:
             with found.reading(file):
@@ -94,6 +96,19 @@ def _read_database(file: StoreFile, keys: Keys, found: Findings) -> None:
                 _read_profile(mapping(keys.open(row["value"], _PROFILE)), found)
 
 
+def _inherit_folders(found: Findings) -> None:
+    """A correction or a summary belongs where its source was said. A directive holds everywhere."""
+    sources = defaultdict(list)
+    for tie in found.ties:
+        if tie.type in ("supersedes", "evidence"):
+            sources[tie.source].append(tie.target)
+    folders = {entry.key: entry.folder for entry in found.entries}
+    for place, entry in sorted(enumerate(found.entries), key=lambda each: each[1].at):
+        if entry.key in sources and not entry.folder and entry.kind != "directive":
+            folders[entry.key] = next(filter(None, map(folders.get, sources[entry.key])), None)
+            found.entries[place] = replace(entry, folder=folders[entry.key])
+
+
 def _read_record(file: StoreFile, row: Row, keys: Keys, found: Findings) -> None:
     key, tags = row["id"].lower(), strings(row.get("tags_json"))
     if tags and tags[0] in _STATISTICS:
@@ -109,6 +124,7 @@ def _read_record(file: StoreFile, row: Row, keys: Keys, found: Findings) -> None
         text=text,
         at=found.time(file, row.get("created_at"), naive_is_utc=True),
         role=label(row.get("role") or next(iter(roles), origin.get("role"))),
+        folder=label(origin.get("cwd")),
         valence=row.get("valence") or None,
         tags=[tag for tag in tags if not _OWN_TAG.match(tag)],
         meta=picked(row, "tier", "language"),
@@ -142,7 +158,8 @@ def _turn(entry: Entry, session: str | None) -> Entry:
     if entry.role == "assistant" and (tools := _TOOLS.search(entry.text)):
         meta = {**entry.meta, "tools": tools[1].split(", ")}
         entry = replace(entry, text=entry.text[: tools.start()], meta=meta)
-    return replace(entry, kind="turn", trust="user", conversation=session)
+    trust: Trust = "user" if entry.role == "user" else "agent"
+    return replace(entry, kind="turn", trust=trust, conversation=session)
 
 
 def _spool_key(turn: Entry) -> str:
@@ -154,9 +171,7 @@ def _add(entry: Entry, found: Findings, *, is_directive: bool) -> None:
     if is_directive:
         marker = _DIRECTIVE.match(entry.text)
         key, text = f"{entry.former_key or entry.key}:order", entry.text[marker and marker.end() :]
-        found.entries.append(
-            Entry(key=key, text=text, at=entry.at, kind="directive", folder=entry.folder)
-        )
+        found.entries.append(Entry(key=key, text=text, at=entry.at, kind="directive"))
         found.ties.append(Tie(key, "evidence", entry.key))
 
 

@@ -21,7 +21,7 @@ from ebbing.sources.peers.files import Row, StoreFile
 class Ignis(Peer):
     """Usually in `~/.mneme`."""
 
-    name, title, usual_names = "ignis", "Ignis Memory", ("memory.db",)
+    name, title, usual_names = "ignis", "Ignis Memory", (".mneme/memory.db",)
 
     @override
     def recognises(self, file: StoreFile) -> bool:
@@ -38,9 +38,14 @@ class Ignis(Peer):
                 found.entries.append(replace(fact, tags=strings(given.get("tags")), meta=meta))
                 if kept := label(row.get("superseded_by")):  # a duplicate, and no correction
                     found.ties.append(Tie(fact.key, "repeats", f"fact:{kept}"))
+        drawn = set()
         for row in file.rows("beliefs"):
             with found.row(file):
                 belief, causal = _entry(file, row, "belief", found), row.get("causal")
+                if (lesson := (belief.user, belief.text, row.get("evidence"))) in drawn:
+                    found.notes["copies of a belief, which were left out"] += 1
+                    continue
+                drawn.add(lesson)
                 title = causal if isinstance(causal, str) and causal != belief.text else None
                 meta = picked(row, "confirmed_count")
                 found.entries.append(replace(belief, kind="belief", title=title or None, meta=meta))

@@ -23,6 +23,7 @@ from ebbing.sources.peers.files import Row, StoreFile
 
 _SEALED, _USUAL_SALIENCE = "[ENC:v1]", 0.5
 _SUMMARIES = ("summary_medium", "summary_detailed", "summary_orbital", "seed")
+_EDGES = ("causal", "co_occurrence", "similar")
 _LISTS = ("episodic.json", "semantic.json")
 
 
@@ -89,13 +90,16 @@ def _latest(file: StoreFile, found: Findings) -> list[tuple[str, Row]]:
 
 def _read_node(file: StoreFile, store: str, node: Row, found: Findings) -> None:
     affect, seed = mapping(node.get("affect")), mapping(node.get("seed"))
+    temporal = mapping(node.get("temporal"))
     worth, salience = seed | mapping(node.get("mw_data")), float(affect.get("salience") or 0)
     entry = Entry(
         key=str(node["id"]),
         text=_text(node, found),
-        at=found.time(file, node.get("occurred_at"), node.get("created_at")),
+        at=found.time(
+            file, node.get("occurred_at"), temporal.get("timestamp"), node.get("created_at")
+        ),
         category="pattern" if store == "semantic" else None,
-        conversation=label(mapping(node.get("temporal")).get("session_id")),
+        conversation=label(temporal.get("session_id")),
         valence=float(affect["valence"]) if affect.get("valence") else None,
         tags=strings(node.get("tags")),
         meta=picked(node, "source", "affect", "mass", "access_count", "valid_until"),
@@ -150,11 +154,18 @@ def _intention(entry: Entry, seed: Row) -> Entry:
 
 
 def _read_graph(file: StoreFile, found: Findings) -> None:
+    """IMI writes a link in both directions. One is kept: that from the earlier memory."""
+    times = {entry.key: entry.at for entry in found.entries}
+    ties: dict[tuple[str, frozenset[str]], Tie] = {}
     for edge in _listed(file, "edges"):
         with found.row(file):
-            kind, weight = edge["edge_type"].lower(), float(edge.get("weight", 1))
-            if kind in ("causal", "co_occurrence", "similar"):
-                found.ties.append(Tie(str(edge["source_id"]), kind, str(edge["target_id"]), weight))
-                found.notes["labels of links, which were left out"] += bool(edge.get("label"))
-            else:
+            kind, ends = edge["edge_type"].lower(), (str(edge["source_id"]), str(edge["target_id"]))
+            tie = Tie(ends[0], kind, ends[1], float(edge.get("weight", 1)))
+            if kind not in _EDGES:
                 found.notes[f"links of the type {kind}, which were left out"] += 1
+            elif (pair := (kind, frozenset(ends))) not in ties:
+                ties[pair] = tie
+                found.notes["labels of links, which were left out"] += bool(edge.get("label"))
+            elif pair[1] <= times.keys() and times[tie.source] < times[tie.target]:
+                ties[pair] = tie
+    found.ties += ties.values()

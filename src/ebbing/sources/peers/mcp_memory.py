@@ -18,7 +18,11 @@ class McpMemory(Peer):
 
     @override
     def recognises(self, file: StoreFile) -> bool:
-        return not file.is_sqlite and file.plain.has_entry(_is_its_line)
+        # A glance comes first, as the one line of a chat export may not fit in memory.
+        start = "" if file.is_sqlite else file.plain.start
+        return any(f'"{name}"' in start for name in _FIELDS.values()) and file.plain.has_entry(
+            _is_its_line
+        )
 
     @override
     def read(self, file: StoreFile, found: Findings) -> None:

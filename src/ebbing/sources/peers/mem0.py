@@ -44,7 +44,7 @@ class _PointUnpickler(pickle.Unpickler):
 class Mem0(Peer):
     """Usually in `~/.mem0` and `/tmp/qdrant`."""
 
-    name, title, usual_names = "mem0", "Mem0", ("history.db", "storage.sqlite")
+    name, title, usual_names = "mem0", "Mem0", (".mem0/history.db", "collection/*/storage.sqlite")
 
     @override
     def recognises(self, file: StoreFile) -> bool:
@@ -70,7 +70,7 @@ class Mem0(Peer):
                 found.notes["memories that only the history has; import that alone for them"] += 1
                 continue
             else:
-                found.notes["memories without user, agent or tags, which are in Qdrant"] += 1
+                found.notes["memories of any user, as Qdrant's folder was not named"] += 1
             found.entries += wordings
 
 

@@ -37,7 +37,8 @@ _KNOWN = {*_TIMES, *_PARENTS, *_SIDE_NAMES, "id", "category", "project", "tags",
 class MemorySystem(Peer):
     """Usually in `~/.memory_system`."""
 
-    name, title, usual_names = "memory-system", "Memory System For AI", ("facts.db",)
+    name, title = "memory-system", "Memory System For AI"
+    usual_names = ("facts.db", "chroma_db/chroma.sqlite3")
 
     @override
     def recognises(self, file: StoreFile) -> bool:
@@ -46,9 +47,7 @@ class MemorySystem(Peer):
             return path.parent.name in _FOLDERS and _is_its_folder(path.parent.parent)
         if path.parent.name == "chroma_db" and chroma.collections(file):
             return True
-        return any(_fact_columns(file, t) for t in file.tables if "fact" in t.lower()) or (
-            path.name == "facts.db" and file.is_sqlite
-        )
+        return file.has("facts", "key", "value") or (path.name == "facts.db" and file.is_sqlite)
 
     @override
     def read_all(self, files: Sequence[StoreFile], found: Findings) -> None:
@@ -68,11 +67,8 @@ class MemorySystem(Peer):
 
 
 def _is_its_folder(folder: Path) -> bool:
-    return (
-        folder.name == ".memory_system"
-        or any((folder / name).exists() for name in ("facts.db", "chroma_db"))
-        or all((folder / name).is_dir() for name in _FOLDERS)
-    )
+    parts = (folder / "facts.db", folder / "chroma_db")
+    return folder.name == ".memory_system" or any(map(Path.exists, parts))
 
 
 def _first(row: Mapping[str, Any], names: Sequence[str]) -> Any:
@@ -93,7 +89,7 @@ def _read_markdown(file: StoreFile, found: Findings) -> None:
             kind=kind,
             name=name,
             title=document.description,
-            meta={"front_matter": document.extra},
+            meta={"front_matter": document.extra} if document.extra else {},
         )
     )
 

@@ -20,6 +20,7 @@ from ebbing.sources.peers.base import (
 from ebbing.sources.peers.files import Row, StoreFile
 
 _DRAWERS, _CLOSETS = "mempalace_drawers", "mempalace_closets"
+_UNRATED = 1.0  # the confidence of a fact that was given none
 _PLACES = ("wing", "room", "hall", "topic")
 
 
@@ -27,7 +28,7 @@ class MemPalace(Peer):
     """Usually in `~/.mempalace` or `~/.config/mempalace`."""
 
     name, title = "mempalace", "MemPalace"
-    usual_names = ("knowledge_graph.sqlite3", "chroma.sqlite3")
+    usual_names = ("knowledge_graph.sqlite3", "palace/chroma.sqlite3")
 
     @override
     def recognises(self, file: StoreFile) -> bool:
@@ -76,7 +77,9 @@ def _read_drawers(file: StoreFile, found: Findings) -> None:
     for collection, key, row in _documents(file):
         if collection not in (_DRAWERS, _CLOSETS):  # a closet is an index of drawers
             found.notes[f"entries of the collection {collection}, which were left out"] += 1
-        elif collection == _DRAWERS and row.get("room") != "_registry":
+        elif (
+            collection == _DRAWERS and row.get("room") != "_registry" and not row.get("is_sentinel")
+        ):
             drawers[row.get("parent_drawer_id") or row.get("parent_entry_id") or key].append(row)
     for key, chunks in drawers.items():
         with found.row(file):
@@ -87,8 +90,11 @@ def _read_drawers(file: StoreFile, found: Findings) -> None:
 
 def _drawer(file: StoreFile, key: str, text: str, row: Row, found: Findings) -> Entry:
     source = label(row.get("source_file"))
-    is_passage = source and "ingest_mode" not in row and "last_modified" not in row
-    times = ("authored_at", "last_modified", "filed_at", "chroma:added")
+    # A tool's drawer may name a file too. Before `normalize_version`, none had `last_modified`.
+    is_mined = "normalize_version" in row or "last_modified" not in row
+    is_passage = source and is_mined and row.get("ingest_mode", "extract") == "extract"
+    # `last_modified` is no date of the text: a move to another room sets it.
+    times = ("authored_at", "timestamp", "filed_at", "chroma:added")
     return Entry(
         key=key,
         text=text,
@@ -97,7 +103,8 @@ def _drawer(file: StoreFile, key: str, text: str, row: Row, found: Findings) -> 
         trust="document" if is_passage else "agent",
         file=source if is_passage else None,
         folder=str(Path(source).parent) if source and Path(source).is_file() else None,
-        conversation=source if row.get("ingest_mode") == "convos" else None,
+        conversation=source if row.get("ingest_mode") == "convos" else label(row.get("session_id")),
+        role=label(row.get("role")),
         agent=label(row.get("agent") or row.get("added_by"), "mcp", "mempalace"),
         category=label(row.get("room")),
         tags=[f"{name}:{value}" for name, value in picked(row, *_PLACES).items()],
@@ -117,13 +124,14 @@ def _read_graph(file: StoreFile, found: Findings) -> None:
             successor = begun.get((row["subject"], row["predicate"], end)) if end else None
             if is_replaced := successor not in (None, row["id"]):
                 found.ties.append(Tie(str(successor), "supersedes", row["id"]))
+            marks = {} if row.get("confidence") == _UNRATED else picked(row, "confidence")
             found.entries.append(
                 Entry(
-                    key=row["id"],
+                    key=words(row["id"]),
                     text=f"{subject} {row['predicate'].replace('_', ' ')} {thing}",
                     at=found.time(file, row.get("valid_from"), row.get("extracted_at")),
                     meta=picked(row, "valid_to", "source_file"),
-                    marks=picked(row, "confidence") | found.ending(None if is_replaced else end),
+                    marks=marks | found.ending(None if is_replaced else end),
                 )
             )
             if drawer := label(row.get("source_drawer_id")):
