@@ -89,6 +89,8 @@ def test_a_space_without_a_path_is_kept_only_when_saved(home):
     assert contents(IMISpace.load("kept").navigate("outage")) == [OUTAGE]
     assert not folder.exists()
     assert not home.exists()
+    with pytest.raises(InputError, match="no path"):
+        IMISpace.from_sqlite(None)
 
 
 def test_a_pool_weighs_memories_by_trust():
@@ -121,6 +123,8 @@ def test_a_chains_memory_saves_loads_and_clears_only_its_own(memory, home):
     assert "->" not in plain.load_memory_variables({"input": "DNS trouble"})["history"]
     with pytest.raises(InputError, match="input_key"):
         chain.save_context({"question": "Lost?"}, {"answer": "No"})
+    with pytest.raises(InputError, match="`inputs` must be a dict"):
+        chain.load_memory_variables("DNS trouble")
     chain.clear()
     assert [line["id"] for line in memory.export()] == [own.id]
 

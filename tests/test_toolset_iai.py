@@ -115,11 +115,12 @@ def claim_check(call, memory):
     assert verdict("Staging has a new logo") == ("UNCONFIRMED", both)
     assert verdict("Jupiter has many moons") == ("NO_EVIDENCE", [])
     assert last_session(call, "recall_source") == "s1"
-    memory.remember("Staging is reset each night")
+    reset = memory.remember("Staging is reset each night")
     sizes = [
         len(call("claim_check", cue="Staging is up", budget_tokens=n)["hits"]) for n in (0, 99)
     ]
     assert sizes[0] == 1 < sizes[1]
+    memory.forget(reset.id)
 
 
 @ROWS.add

@@ -107,7 +107,7 @@ def im_nav(call, memory):
     assert found(call, "DNS", mode="lexical")[0] == DNS[3], "it is the shortest"
     assert found(call, "DNS", mode="lexical", context="expired login record")[0] == OUTAGE
     assert found(call, "spare key", zoom="full")[0] == LONG
-    assert "`zoom`" in call.refusal("im_nav", query="DNS", zoom="micro")
+    assert "`zoom` must be one of: orbital" in call.refusal("im_nav", query="DNS", zoom="micro")
 
 
 @ROWS.add
@@ -253,7 +253,7 @@ def im_int_fulfill(call, memory):
 def im_feedback(call, memory):
     own = memory.remember("The boiler was serviced", salience=0.6).id
 
-    result = call("im_feedback", node_ids=[own, "nobody"], outcome="negative", magnitude=1)
+    result = call("im_feedback", node_ids=[own[:8], own, "nobody"], outcome="negative", magnitude=1)
 
     assert ([each["id"] for each in result["updated"]], result["not_found"]) == ([own], ["nobody"])
     assert memory.affect(own).salience == result["updated"][0]["salience_after"] == 0.54

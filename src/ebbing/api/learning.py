@@ -14,7 +14,7 @@ from ebbing.core.records import Record
 from ebbing.insight import links, profiling, structure, topology
 from ebbing.recall import recurring, topics
 from ebbing.recall.scope import Scope, holding
-from ebbing.store import graph, records
+from ebbing.store import records
 from ebbing.store.fetching import fetch
 from ebbing.store.vocabulary import EDGES
 
@@ -88,10 +88,10 @@ class Topics(Operations):
     def of(self, ids: Sequence[str]) -> dict[str, str]:
         """Return the topic's id for each of these records that is in one, by the record's id."""
         given = check.labels(ids, "ids")
-        with self._context().read() as (connection, _):
+        with self._context().read_indexed() as (connection, snapshot):
             rows = [records.find(connection, self._caller.user, each) for each in given]
-            whole = records.ids_in(connection, rows)
-            return {whole[row]: topic for row, topic in graph.topics_of(connection, rows).items()}
+            held = holding(snapshot, self._caller, Scope(all_projects=True))
+            return topics.of_records(connection, snapshot, held, rows)
 
     @operation("read")
     def records(self, topic: str, *, limit: int = 20, all_projects: bool = False) -> list[Record]:

@@ -101,6 +101,9 @@ def _checked(offer: Offer, name: str, arguments: dict[str, Any]) -> Tool:
     tool = tools[name]
     closed = tool.schema | {"additionalProperties": False}
     for error in jsonschema.Draft202012Validator(closed).iter_errors(arguments):
+        if error.path and error.validator == "enum":
+            allowed = ", ".join(cast(list[str], error.validator_value))
+            raise InputError(f"`{error.path[0]}` must be one of: {allowed}.")
         if error.path:
             rule = f"{error.validator} {error.validator_value}"
             raise InputError(f"`{error.path[0]}` is not usable. It must have {rule}.")

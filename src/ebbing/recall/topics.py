@@ -1,7 +1,7 @@
 """Reading topics: each as far as the caller may see its records."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -11,7 +11,7 @@ from ebbing.core.arrays import Integers, Mask
 from ebbing.core.errors import InputError, NotFoundError
 from ebbing.core.learning import Topic
 from ebbing.recall import lessons
-from ebbing.store import records
+from ebbing.store import graph, records
 from ebbing.store.database import Connection, column, rows
 from ebbing.store.fetching import fetch
 from ebbing.store.snapshot import Snapshot
@@ -44,6 +44,17 @@ def membership(
         return float((1 / (1 + months)).sum())
 
     return {topic: found[topic] for topic in sorted(found, key=activity, reverse=True)}
+
+
+def of_records(
+    connection: Connection, snapshot: Snapshot, usable: Mask, among: Sequence[int]
+) -> dict[str, str]:
+    """Return the topic of each of these rows by its id, if enough of that topic is usable."""
+    own, ids = graph.topics_of(connection, among), records.ids_in(connection, among)
+    members = graph.members(connection, set(own.values()))
+    places = snapshot.places(sorted(members))
+    sizes = Counter(members[row] for row in snapshot.row[places[usable[places]]].tolist())
+    return {ids[row]: topic for row, topic in own.items() if sizes[topic] >= FEWEST}
 
 
 def described(

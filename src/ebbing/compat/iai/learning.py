@@ -79,6 +79,8 @@ def profile(client: Calls, operation: str, knob: str = "", value: object = None)
     if operation == "set":
         if not knob or value is None:
             raise InputError("`set` needs a `knob` and a `value`. Give both.")
+        if isinstance(value, list):
+            raise InputError("No knob takes a list. Give a word, a number, a flag or an object.")
         found = client.call("profile.set", name=knob, value=value)
         return {"status": "ok", "knob": found["name"], "value": found["value"]}
     if knob:

@@ -7,7 +7,7 @@ from typing import Any
 from ebbing.client import Calls
 from ebbing.compat.imi import intending, measuring
 from ebbing.compat.imi.nodes import lookup, read_nodes
-from ebbing.compat.imi.values import EdgeType, MemoryNode, chosen
+from ebbing.compat.imi.values import EdgeType, MemoryNode, check_details, chosen
 from ebbing.compat.reading import Json
 from ebbing.compat.scales import between
 from ebbing.core import clock
@@ -35,6 +35,7 @@ def store(
         raise InputError("There is nothing to store. Give some text as `experience`.")
     days = between(expires_in_days, "expires_in_days", 0, _LONGEST_LIFE)
     salience, surprise = between(salience, "salience"), between(surprise, "surprise")
+    check_details(source=source or "")
     if resolves_intent:
         intending.require(calls, resolves_intent)
     record = calls.call(
@@ -94,11 +95,12 @@ def feedback(
 ) -> Json:
     """Move salience toward 1 or 0. A neutral outcome only counts as a use."""
     step = _FEEDBACKS_STEP * between(magnitude, "magnitude")
+    check_details(context=context)
     known, missing = _sorted(calls, node_ids)
     updated = []
     for node_id in known:
         before = calls.call("affect", id=node_id)
-        if context:  # first, so that one that is too long changes nothing
+        if context:
             said = {"last_feedback": {"outcome": outcome, "context": context}}
             calls.call("annotate", id=node_id, metadata=said)
         if outcome == "neutral":
@@ -138,4 +140,5 @@ def _sorted(calls: Calls, node_ids: Sequence[str]) -> tuple[list[str], list[str]
     if not node_ids:
         raise InputError("`node_ids` is empty. Give the ids of the memories that were used.")
     found = {node_id: lookup(calls, node_id) for node_id in node_ids}
-    return [each for each in found if found[each]], [each for each in found if not found[each]]
+    known = {record["id"]: given for given, record in found.items() if record}  # each once
+    return list(known.values()), [each for each in found if not found[each]]

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 from ebbing.client import Calls
 from ebbing.compat.imi.nodes import lookup, seconds
+from ebbing.compat.imi.values import check_details
 from ebbing.compat.reading import Json
 from ebbing.compat.scales import between, how_many
 from ebbing.core.errors import InputError, NotFoundError
-
-_LONGEST = 5_000  # characters of each detail
 
 
 def intend(
@@ -24,7 +23,7 @@ def intend(
     """Store something to do."""
     confidence = between(confidence, "confidence")
     details = {"context": context, "project": project, "deadline": deadline, "source": source}
-    _check_lengths(details)
+    check_details(**details)
     tags = list(dict.fromkeys([project.lower(), *tags] if project.strip() else tags))
     try:
         made = calls.call("intentions.add", text=content, due=deadline or None, tags=tags)
@@ -45,7 +44,7 @@ def fulfil(calls: Calls, intent_id: str, fulfilled_by: str = "", notes: str = ""
     """Mark an intention done, and link it to the memory that tells how, if that is named."""
     require(calls, intent_id)
     details = {"fulfilled_by": fulfilled_by, "notes": notes}
-    _check_lengths(details)
+    check_details(**details)
     done = calls.call("intentions.fulfil", id=intent_id)["id"]
     if details := {name: given for name, given in details.items() if given}:
         calls.call("annotate", id=done, metadata=details)
@@ -77,12 +76,6 @@ def listing(calls: Calls, project: str = "", status: str = "pending", top_k: int
         "project": project,
         "intentions": found[:most],
     }
-
-
-def _check_lengths(details: dict[str, str]) -> None:
-    for name, given in details.items():
-        if len(given) > _LONGEST:
-            raise InputError(f"`{name}` has over {_LONGEST:,} characters. Shorten it.")
 
 
 def _described(record: Json) -> Json:

@@ -10,6 +10,12 @@ from ebbing.compat.reading import Json
 from ebbing.core.errors import InputError
 
 
+def _check_by_name(**given: object) -> None:
+    for name, values in given.items():
+        if not isinstance(values, Mapping):
+            raise InputError(f"`{name}` must be a dict, such as {{'{name[:-1]}': 'Hello'}}.")
+
+
 class IMIMemory:
     """Stores each exchange, and gives a chain the memories that fit its next input."""
 
@@ -40,6 +46,7 @@ class IMIMemory:
 
     def load_memory_variables(self, inputs: Mapping[str, Any]) -> dict[str, str]:
         """Return the fitting memories as lines of "[0.83] text", each with its actions below."""
+        _check_by_name(inputs=inputs)
         if not (query := str(inputs.get(self.input_key) or "")).strip():
             return {self.memory_key: ""}
         lines = []
@@ -50,6 +57,7 @@ class IMIMemory:
 
     def save_context(self, inputs: Mapping[str, Any], outputs: Mapping[str, Any]) -> None:
         """Store an exchange as one memory."""
+        _check_by_name(inputs=inputs, outputs=outputs)
         if self.input_key not in inputs and self.output_key not in outputs:
             raise InputError(
                 f"There is neither `{self.input_key}` in the inputs nor `{self.output_key}` in the "

@@ -69,9 +69,11 @@ class SharedMemoryPool:
         self, experience: str, agent_id: str, tags: Sequence[str] | None = None, **options: Any
     ) -> MemoryNode:
         """Store an agent's experience."""
+        from ebbing.api.arguments import labels
+
         own = _TAG + self.register_agent(agent_id).agent_id
         options.setdefault("source", agent_id)
-        given = [tags] if isinstance(tags, str) else tags or []
+        given = labels(tags or (), "tags")
         return self._space.encode(experience, tags=[*given, own], **options)
 
     def navigate(

@@ -38,6 +38,11 @@ def _warn_unused(why: str, **is_asked_for: bool) -> None:
         warnings.warn(f"Ebbing makes no use of {names}. {why}", stacklevel=3)
 
 
+def _named(path: Place) -> Place:
+    """A path that is None by mistake must not give a space that is thrown away."""
+    return path if path == homes.IN_MEMORY else homes.path_of(path)
+
+
 class Store:
     """`space.episodic`, which is what was said, or `space.semantic`, which was learned."""
 
@@ -113,12 +118,12 @@ class IMISpace:
     ) -> Self:
         """Open the home beside a database, which is only read."""
         _warn_unused("Words are always indexed.", enable_fts=not enable_fts)
-        return cls(persist_dir=db_path, embedder=embedder, llm=llm)
+        return cls(persist_dir=_named(db_path), embedder=embedder, llm=llm)
 
     @classmethod
     def load(cls, path: Place, embedder: Any = None, llm: Any = None) -> Self:
         """Likewise for a folder of IMI's."""
-        return cls(persist_dir=path, embedder=embedder, llm=llm)
+        return cls(persist_dir=_named(path), embedder=embedder, llm=llm)
 
     def encode(
         self,

@@ -10,6 +10,7 @@ from ebbing.core.errors import InputError
 from ebbing.text.tokens import count_tokens
 
 _Choice = TypeVar("_Choice", bound=StrEnum)
+_LONGEST_DETAIL = 5_000
 
 
 class Zoom(StrEnum):
@@ -34,6 +35,13 @@ def chosen(kind: type[_Choice], given: object, name: str) -> _Choice:
     if given not in list(kind):
         raise InputError(f"`{name}` must be one of: {', '.join(kind)}.")
     return kind(str(given))
+
+
+def check_details(**details: object) -> None:
+    """Check the strings that are kept beside a memory."""
+    for name, given in details.items():
+        if not isinstance(given, str) or len(given) > _LONGEST_DETAIL:
+            raise InputError(f"`{name}` must be text of at most {_LONGEST_DETAIL:,} characters.")
 
 
 @dataclass(frozen=True, slots=True)
