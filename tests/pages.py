@@ -60,7 +60,8 @@ def page(chromium, stocked_site, stocked):
     """The owner's tab. Whatever a test does, it asks no other origin and logs no error."""
     url, faults = stocked_site.server.url, []
     with chromium.new_context(base_url=url, reduced_motion="reduce") as context:
-        context.add_init_script(f"sessionStorage.token ??= {stocked_site.owner!r}")
+        sign_in = f"sessionStorage.token ??= {stocked_site.owner!r}"
+        context.add_init_script(f"if (origin === {url!r}) {sign_in}")
         context.on(
             "request", lambda sent: sent.url.startswith(f"{url}/") or faults.append(sent.url)
         )

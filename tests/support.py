@@ -23,7 +23,7 @@ BAKING = (
     "I bake sourdough loaves in a cast iron pot",
     "The sourdough dough is at 75 percent hydration",
     "I score each sourdough loaf with a razor blade",
-    "Whole wheat flour is half of my sourdough bread",
+    "My neighbours get a sourdough loaf every Sunday",
 )
 CYCLING = (
     "My road bike has a carbon frame",

@@ -1,7 +1,5 @@
 """What still holds: changes said in passing, conflicts and `check`, with the real models."""
 
-import json
-from pathlib import Path
 
 import pytest
 from support import texts
@@ -88,19 +86,18 @@ def test_what_a_question_tells_before_it_asks_counts(memory):
     assert not holds(memory, old)
 
 
-def test_without_the_large_model_other_verdicts_are_reached(tmp_path, monkeypatch):
-    lines = (Path(__file__).parents[1] / "bench/sets/changes-tuning.jsonl").read_text("utf-8")
-    pairs = [json.loads(line) for line in lines.splitlines()[-24:]]
-    retired = []
-    for setting in ("true", "false"):
-        monkeypatch.setenv("EBBING_LARGE_MODEL", setting)
-        with Memory(tmp_path / setting) as memory:
-            olds = [say(memory, pair["first"], "2025-01-10") for pair in pairs]
-            for pair in pairs:
-                say(memory, pair["later"], "2025-06-10")
-            memory.sleep()
-            retired.append([holds(memory, old) for old in olds])
-    assert retired[0] != retired[1]
+@pytest.mark.parametrize("has_it", [True, False])
+def test_the_large_model_sees_a_change_that_is_only_implied(monkeypatch, has_it):
+    monkeypatch.setenv("EBBING_LARGE_MODEL", str(has_it).lower())
+    with Memory() as memory:
+        old = say(memory, "Invoice PDFs are rendered by wkhtmltopdf.", "2025-01-10")
+        later = (
+            "Can you fix the page breaks on the invoice PDFs? "
+            "They've been off ever since we swapped the renderer for WeasyPrint."
+        )
+        say(memory, later, "2025-06-10")
+        memory.sleep()
+        assert holds(memory, old) != has_it
 
 
 def test_one_outdated_sentence_does_not_retire_a_long_turn(memory):

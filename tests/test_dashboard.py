@@ -32,7 +32,7 @@ def test_a_link_lets_one_tab_in_and_each_dead_end_names_its_cure(chromium, memor
         second.goto(server.announced["link"])
         expect(second.get_by_role("alert")).to_contain_text("used up")
         second.keyboard.type(server.token("reader", access="read") + "\n")
-        press(second, "Add a note")
+        press(second.locator("header"), "Add a note")
         told(second, "needs write access")
         memory.tokens.revoke("reader")
         second.get_by_role("link", name="Browse").click()
@@ -105,7 +105,7 @@ def test_the_graph_opens_from_a_topic_down_to_a_record(page):
     visit(page, "graph")
     click_node(page, "Sourdough")
     expect(page.get_by_role("heading", level=1)).to_contain_text("Sourdough")
-    click_node(page, "razor")
+    click_node(page, "I score each")
     expect(page.locator(".drawer .lead")).to_contain_text(BAKING[4])
 
 

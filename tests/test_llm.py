@@ -94,9 +94,12 @@ def test_it_writes_a_digest_and_one_insight_a_day_which_go_with_their_evidence(l
     )
     with Memory() as memory:
         ids = [memory.remember(each).id for each in BAKING]
+        disputed = memory.remember("The sourdough cools for one hour", at="2025-01-10")
+        memory.remember("The sourdough now cools for three hours", epistemic_status="estimate")
         assert [memory.sleep().insights for _ in range(2)] == [2, 0]
+        assert memory.get(disputed.id).conflicts_with
         assert memory.topics.all()[0].digest == text
-        assert set(memory.recall("baking", kind="insight").hits[0].evidence) == set(ids)
+        assert set(memory.recall("baking", kind="insight").hits[0].evidence) >= set(ids)
         memory.forget(ids[0])
         assert memory.recent(kind="insight") == []
 

@@ -76,6 +76,8 @@ def capture_transcript(
     while batch := list(islice(spoken, _BATCH)):
         for (own, folder), group in groupby(batch, lambda s: (s.turn.conversation, s.folder)):
             folder = folder or conversations.heard(context, history.name, own).folder
+            if folder == str(context.engine.home.llm_folder):  # Ebbing's own questions to an LLM
+                continue
             place = context.calling_as(folder=folder or context.caller.folder)
             if importing and history.is_host and _may_be_excluded(place):
                 tally.unplaced, is_stuck = [str(path)], True

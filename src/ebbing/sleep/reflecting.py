@@ -37,11 +37,13 @@ def reflect(context: Context, _advance: Advance) -> dict[str, int]:
     with context.read_indexed() as (connection, snapshot):
         holding = scope.holding(snapshot, context.caller, scope.Scope(all_projects=True))
         members = topics.membership(connection, snapshot, holding, 2_000)
+        settled = holding.copy()  # what rests on a disputed record would never be shown
+        settled[list(snapshot.standing.overtaken)] = False
         bare = (
             t.id for t in topics.described(connection, snapshot, holding, members) if not t.digest
         )
-        wanted = {topic: members[topic][-_QUOTES:] for topic in islice(bare, _DIGESTS)}
-        new = (holding & nodes(snapshot) & (snapshot.row > state.get("row", 0))).nonzero()[0][-500:]
+        wanted = {t: members[t][settled[members[t]]][-_QUOTES:] for t in islice(bare, _DIGESTS)}
+        new = (settled & nodes(snapshot) & (snapshot.row > state.get("row", 0))).nonzero()[0][-500:]
         codes = snapshot.labels["project"].codes[new]
         new = new[codes == codes[-1:].sum()]  # one project's
         wanted[""] = new[(-affect.of_records(snapshot, new).mass).argsort()[:_QUOTES]]
