@@ -209,7 +209,7 @@ def test_the_log_shows_a_diff_and_reverts(page, stocked):
     page.keyboard.press("Escape")
     press(changes.first, "Revert")
     press(question(page), "Revert")
-    expect(page.locator(".reverted", has_text="Teacup")).to_have_count(1)  # the revert itself
+    expect(page.locator(".reverted", has_text="Teacup")).to_have_count(0)
     expect(question(page)).to_have_count(0)
     assert len(stocked.search("teacup")) == 5
 

@@ -11,6 +11,7 @@ import { go, link } from "../router.js";
 import { badge, button, empty, heading, locked, section } from "../widgets.js";
 
 const FOR_GOOD = ["forget", "expire"];
+const ON_CHANGES = ["revert", "merge", "drop"];
 const MOST_DIFFERENCES = 500;
 const REVERTING = { needs: "write", spans: true };
 
@@ -47,7 +48,8 @@ function entry(change) {
   const facts = [time(change.at), change.actor, change.note].filter(Boolean);
   const title = h("b", capital(spaced(change.operation)));
   const justBefore = new Date(Date.parse(change.at) - 1).toISOString();
-  const canRevert = !change.reverted && change.count && !FOR_GOOD.includes(change.operation);
+  const didSomething = change.count || ON_CHANGES.includes(change.operation);
+  const canRevert = !change.reverted && didSomething && !FOR_GOOD.includes(change.operation);
   return h(
     change.reverted ? "li.reverted" : "li",
     h(
