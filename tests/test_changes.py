@@ -1,6 +1,5 @@
 """What still holds: changes said in passing, conflicts and `check`, with the real models."""
 
-
 import pytest
 from support import texts
 

@@ -105,7 +105,15 @@ def test_a_write_that_is_sent_again_with_its_key_is_stored_once(server):
     headers = server.headers() | {"Idempotency-Key": "k1"}
     sent = [server.http.post("/v1/remember", json={"text": "Once"}, headers=headers) for _ in "12"]
     assert sent[0].json()["id"] == sent[1].json()["id"]
+    other = server.http.post("/v1/remember", json={"text": "Other"}, headers=headers)
+    assert (other.status_code, "new key" in other.text) == (400, True)
     assert [json.loads(line)["text"] for line in server.post("export").iter_lines()] == ["Once"]
+
+
+def test_a_mistyped_name_is_refused_and_stores_nothing(server):
+    assert "project" in server.post("remember", {"text": "Lost"}, projet="api").json()["message"]
+    assert "`txt`" in server.post("remember", {"txt": "Lost"}).json()["message"]
+    assert server.call("recent", all_projects=True) == []
 
 
 def test_many_clients_wait_their_turn_and_none_is_turned_away(server):

@@ -448,12 +448,25 @@ def test_the_newer_format_gives_the_same_through_that_interpreter(quick, old, mo
     assert state(old) == before
 
 
+def test_a_waiting_turn_is_not_doubled_if_the_database_came_first(quick, old):
+    quick.import_(stores.unpack("iai-sqlite", old) / BRAIN)
+    quick.import_(old / ".iai-mcp/.deferred-captures")
+    assert len(quick.search(f'"{KILN}7100"', all_projects=True)) == 1
+
+
+def test_an_emptied_database_is_no_success(quick, old):
+    (stores.unpack("iai-sqlite", old) / BRAIN).write_bytes(b"")
+    [failure] = quick.import_(old).failures
+    assert "empty or damaged" in failure
+
+
 def test_a_shared_store_gives_only_one_users_memories(quick, old):
     stores.unpack("mem0", old)
     with pytest.raises(InputError, match=r"by user: ana, ben\. .*--of-user"):
         quick.import_(old)
-    with pytest.raises(InputError, match="do not say whose"):
-        quick.import_(old / ".mem0", of_user="ana")
+    for user in ("ana", None):
+        with pytest.raises(InputError, match="do not say whose"):
+            quick.import_(old / ".mem0", of_user=user)
     assert list(quick.export()) == []
 
     with Memory(user="ben") as ben:
@@ -462,7 +475,7 @@ def test_a_shared_store_gives_only_one_users_memories(quick, old):
 
 
 def test_the_history_of_mem0_alone_gives_every_wording_and_says_what_it_lacks(quick, old):
-    [store] = quick.import_(stores.unpack("mem0", old) / ".mem0").stores
+    [store] = quick.import_(stores.unpack("mem0", old) / ".mem0", of_user="*").stores
 
     assert store.notes["memories of any user, as Qdrant's folder was not named"] == 4
     assert (store.added, links(quick)) == (5, LINKS["mem0"])

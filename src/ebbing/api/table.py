@@ -64,7 +64,8 @@ class Operation:
         try:
             given = self.arguments.model_validate(arguments)
         except ValidationError as error:
-            first = error.errors(include_input=False)[0]
+            faults = error.errors(include_input=False)
+            first = min(faults, key=lambda each: each["type"] != "extra_forbidden")
             name = str(first["loc"][0] if first["loc"] else "")[:_LONGEST_NAME]
             if first["type"] == "extra_forbidden" and len(first["loc"]) == 1:
                 known = ", ".join(self.arguments.model_fields) or "none"

@@ -1,8 +1,9 @@
 """The command that opens the dashboard."""
 
+import subprocess
+import sys
 import threading
 from contextlib import suppress
-from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Annotated
 
@@ -87,23 +88,19 @@ def _listening(shell: Shell, port: int | None) -> "WebServer":
 
 
 def _show_window(server: "WebServer", link: str) -> None:
-    """The window needs the main thread."""
-    import logging
-
-    webview = import_module("webview")
-    logging.getLogger("pywebview").disabled = True  # a traceback for each toolkit that it lacks
     serving = threading.Thread(target=server.run)
     serving.start()
     try:
-        webview.create_window("Ebbing", link, width=1_280, height=840, text_select=True)
-        webview.start()
-    except webview.WebViewException:
-        raise InputError(
-            "No toolkit can draw a window. Install `pywebview[qt]`, or leave out --desktop."
-        ) from None
+        command = [sys.executable, "-E", "-P", "-m", "ebbing.cli.window"]
+        status = subprocess.run(command, input=link.encode()).returncode
     finally:
         server.stop()
         serving.join()
+    if status:
+        raise InputError(
+            "No window can be drawn. Install `pywebview[qt]` and Qt's system libraries (on Debian, "
+            "libxcb-cursor0 is often missing), or leave out --desktop."
+        )
 
 
 def _add_launcher(shell: Shell) -> None:

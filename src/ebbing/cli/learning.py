@@ -17,6 +17,10 @@ AllProjects = Annotated[bool, typer.Option("--all-projects", "-a", help="In ever
 _YET = "`ebbing sleep` learns them from what was said."
 
 
+def _where(all_projects: bool) -> str:
+    return "" if all_projects else " here; `-a` looks in every project"
+
+
 def _heading(found: Json, against: list[str]) -> None:
     evidence = ", ".join(each[:SHORT] for each in found["evidence"][:4])
     evidence += " …" * (len(found["evidence"]) > 4)
@@ -42,7 +46,8 @@ def _lessons(shell: Shell, name: str, words: list[str] | None, **options: Any) -
                 display.paragraph(f"When: {each['conditions']}", "  ", "bold")
             display.paragraph(each.get("text") or each["action"], "  ")
         if not found:
-            say(f"No {name}{' fit that' * bool(words)}. {_YET}")
+            where = _where(options["all_projects"])
+            say(f"No {name}{' fit that' * bool(words)}{where}. {_YET}")
 
     shell.answer({name: found}, show)
 
@@ -117,7 +122,7 @@ def list_(shell: Shell, limit: Limit = 30, all_projects: AllProjects = False) ->
         for topic in found:
             _topic(topic, 1)
         if not found:
-            say(f"No topics. {_YET}")
+            say(f"No topics{_where(all_projects)}. {_YET}")
 
     shell.answer({"topics": found}, lines)
 

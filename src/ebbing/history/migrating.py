@@ -19,7 +19,7 @@ from ebbing.engine.identity import enter_project, is_in_a_project
 from ebbing.history.converting import Conversion
 from ebbing.history.load import BATCH, load_batch
 from ebbing.kinds import procedures
-from ebbing.sources.peers.base import Entry, Findings, Peer
+from ebbing.sources.peers.base import ANYONE, Entry, Findings, Peer
 from ebbing.store import erasure, profiles
 from ebbing.store import vocabulary as word
 from ebbing.store.changes import Change
@@ -90,16 +90,18 @@ def migrate(
 def _of_one_user(context: Context, peer: Peer, found: Findings, wanted: str | None) -> list[Entry]:
     """A user is a wall, so a store that several share gives only one's memories."""
     users = Counter(entry.user for entry in found.entries if entry.user)
-    if wanted is None:
-        is_alone = len(users) == 1 and context.caller.user == DEFAULT_USER
-        wanted = next(iter(users)) if is_alone else context.caller.user
-    elif found.entries and not users:
+    if wanted == ANYONE:
+        return found.entries
+    if ANYONE in users or (wanted is not None and found.entries and not users):
         found.failures.append(
             f"These files of {peer.title} do not say whose each memory is. Name its other files "
-            "too, or leave out `--of-user` (`of_user` in Python) to take all."
+            f"too, or take all with `--of-user '{ANYONE}'` (`of_user` in Python)."
         )
         found.ties, found.profile = [], {}
         return []
+    if wanted is None:
+        is_alone = len(users) == 1 and context.caller.user == DEFAULT_USER
+        wanted = next(iter(users)) if is_alone else context.caller.user
     if others := [user for user, _ in users.most_common() if user != wanted]:
         names = well_formed(", ".join(others[:_NAMES_SHOWN])) + ", …" * (len(others) > _NAMES_SHOWN)
         if wanted in users:

@@ -8,11 +8,13 @@ from ebbing.core import clock
 from ebbing.core.ids import derived_id, revision_id
 from ebbing.sources.peers.base import Entry
 from ebbing.store import erasure
-from ebbing.store.database import Connection, rows
+from ebbing.store.database import Connection, rows, value
 
 _CAPTURED = """SELECT role, text, id FROM records
                WHERE user = ? AND conversation = ? AND kind = 'turn' AND source IS NOT ?
                ORDER BY position"""
+_SAME = """SELECT id FROM records WHERE user = ? AND +conversation = ? AND kind = 'turn'
+           AND source = ? AND role = ? AND at = ? AND text = ?"""
 
 
 class Wording(NamedTuple):
@@ -54,6 +56,9 @@ class Wordings:
             if former is None or (former and former[0].text == entry.text):
                 first = self.first_id(entry.former_key)
         chain = self._chain(first)
+        if chain == [] and (same := self._stored_as(entry)):
+            self.doubles.append(first)
+            return Placed(same, same, is_new=False)
         if not chain and (captured := self._captured_as(entry)):
             self.doubles.append(first)
             return Placed(captured, captured, is_new=False)
@@ -85,6 +90,11 @@ class Wordings:
                 break
             chain.append(Wording(*found[0]))
         return chain
+
+    def _stored_as(self, entry: Entry) -> str | None:
+        """Return the very same turn, if another of the system's files gave it under another key."""
+        said = (entry.conversation, self._system, entry.role, clock.to_micros(entry.at), entry.text)
+        return value(self._connection, _SAME, self._user, *said) if entry.kind == "turn" else None
 
     def _captured_as(self, entry: Entry) -> str | None:
         """Return the turn that Ebbing took from the same host, each one once."""

@@ -149,4 +149,7 @@ def _is_unwritten(change: Change, new: Draft) -> bool:
     """False when this is a retry of a write that got through."""
     if erasure.buried_because(change.connection, new.id):
         raise NotFoundError("That record was stored and has been forgotten since. Store it anew.")
-    return records.text_of(change.connection, new.id) is None
+    stored = records.text_of(change.connection, new.id)
+    if stored not in (None, new.text):
+        raise InputError("That `Idempotency-Key` was used for other text. Send a new key.")
+    return stored is None

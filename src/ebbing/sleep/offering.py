@@ -3,6 +3,8 @@
 from ebbing.core.arrays import Mask
 from ebbing.core.errors import ModelError
 from ebbing.engine.context import Context
+from ebbing.recall.association import lasting
+from ebbing.recall.fitness import probe
 from ebbing.sleep import probes
 from ebbing.sleep.backlog import Advance, unread
 from ebbing.sleep.pairing import Statement
@@ -13,6 +15,7 @@ from ebbing.store.vocabulary import OFFER
 from ebbing.text.statements import statements
 
 _LONGEST = 2_000  # characters; a longer turn is mostly pasted, and not the user's own words
+_PASSING, _PLEASANTRY = -1.0, 0.2  # the log of the chance that it lasts; a probe's score
 
 
 def offer_preferences(context: Context, advance: Advance) -> dict[str, int]:
@@ -32,8 +35,11 @@ def offer_preferences(context: Context, advance: Advance) -> dict[str, int]:
             if not (record.flagged or record.valid_to or record.speaker)
             for span in statements(record.text)
         ]
-        said = [each for each in said if each.is_of_oneself]
-        odds = probes.general(embedder.embed([each.text for each in said])).tolist()
+        if not (said := [each for each in said if each.is_of_oneself]):
+            continue
+        vectors = embedder.embed([each.text for each in said])
+        is_lasting = (lasting(vectors) > _PASSING) & (probe("small_talk", vectors) < _PLEASANTRY)
+        odds = (probes.general(vectors) * is_lasting).tolist()
         ranked = sorted(zip(odds, said, strict=True), key=lambda each: each[0])
         best = {each.record.id: each.span for own, each in ranked if own > 0}
         for record_id, (start, stop) in best.items():

@@ -18,13 +18,14 @@ from ebbing.server.web.door import Door
 
 PER_PAGE, MOST_PER_PAGE = 50, 1_000
 _LINES_AT_A_TIME = 500
+_IN_THE_URL = ("project", "agent", "branch", "page", "per_page")
 
 
 def routes(door: Door) -> list[Route]:
     """Return the routes under `/v1`."""
 
     def export(request: Request, body: bytes) -> Response:
-        arguments = json_object(body)
+        arguments = _arguments(request, body)
         project = arguments.pop("project", None)
         if arguments:
             raise InputError("`export` has one argument: project.")
@@ -34,7 +35,7 @@ def routes(door: Door) -> list[Route]:
 
     def operation(request: Request, body: bytes) -> Response:
         found, caller = table.find(request.path_params["name"]), door.calls(request).caller
-        arguments = json_object(body)
+        arguments = _arguments(request, body)
         if key := request.headers.get("idempotency-key"):
             sender = request.state.token.name, caller.user, caller.project
             caller = replace(caller, write_id=derived_id("request", *sender, found.name, key))
@@ -61,6 +62,14 @@ def routes(door: Door) -> list[Route]:
         Route("/v1/export", door.endpoint(export), methods=["POST"]),
         Route("/v1/{name}", door.endpoint(operation), methods=["POST"]),
     ]
+
+
+def _arguments(request: Request, body: bytes) -> dict[str, Any]:
+    """A mistyped `project` in the URL must not make a write global."""
+    if request.query_params.keys() - _IN_THE_URL:
+        known = ", ".join(_IN_THE_URL)
+        raise InputError(f"The URL takes only these: {known}. Put arguments in the body, as JSON.")
+    return json_object(body)
 
 
 def is_paged(operation: table.Operation) -> bool:

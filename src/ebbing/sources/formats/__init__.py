@@ -60,9 +60,7 @@ def read(file: File) -> list[Block]:
         raise UnreadableError("It is nested too deeply. Save it anew, as text.") from None
     except Exception as error:  # each library has errors of its own, and they may quote the text
         kind = file.path.suffix[1:].upper()
-        raise UnreadableError(
-            f"It is damaged, or is no {kind} file ({type(error).__name__}). Save it anew."
-        ) from error
+        raise UnreadableError(f"It is damaged, or is no {kind} file. Save it anew.") from error
 
 
 def _within_limit(blocks: Iterator[Block]) -> Iterator[Block]:

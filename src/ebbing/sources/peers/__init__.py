@@ -24,9 +24,9 @@ def owner_of(file: StoreFile) -> Peer | None:
         if peer.recognises(file):
             return peer
     for peer in PEERS:
-        if any(map(file.path.match, peer.usual_names)) and file.plain.head and not file.is_sqlite:
+        if any(map(file.path.match, peer.usual_names)) and not file.is_sqlite:
             raise InputError(
-                f"{file.path} is damaged, or not the database that {peer.title} keeps under that "
-                "name. Restore a backup, and import again."
+                f"{file.path} is empty or damaged, or not the database that {peer.title} keeps "
+                "under that name. Restore a backup, and import again."
             )
     return None

@@ -19,6 +19,8 @@ from ebbing.text.scrub import scrub
 # What a reader meets in a row whose fields are missing, or of another type than they should be.
 _MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, OverflowError)
 
+ANYONE = "*"  # the user of a memory whose store has several, and does not say whose it is
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Entry:

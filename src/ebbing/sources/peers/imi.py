@@ -91,7 +91,8 @@ def _latest(file: StoreFile, found: Findings) -> list[tuple[str, Row]]:
 def _read_node(file: StoreFile, store: str, node: Row, found: Findings) -> None:
     affect, seed = mapping(node.get("affect")), mapping(node.get("seed"))
     temporal = mapping(node.get("temporal"))
-    worth, salience = seed | mapping(node.get("mw_data")), float(affect.get("salience") or 0)
+    worth, salience = seed | mapping(node.get("mw_data")), affect.get("salience")
+    is_salient = isinstance(salience, int | float) and salience > _USUAL_SALIENCE
     entry = Entry(
         key=str(node["id"]),
         text=_text(node, found),
@@ -104,7 +105,7 @@ def _read_node(file: StoreFile, store: str, node: Row, found: Findings) -> None:
         tags=strings(node.get("tags")),
         meta=picked(node, "source", "affect", "mass", "access_count", "valid_until"),
         marks={
-            "salience": salience if salience > _USUAL_SALIENCE else None,
+            "salience": salience if is_salient else None,
             "successes": worth.get("mw_success"),
             "failures": worth.get("mw_failure"),
             **found.ending(moment(node.get("valid_until"))),

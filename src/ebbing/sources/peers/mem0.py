@@ -10,7 +10,7 @@ from typing import Any
 
 from typing_extensions import override
 
-from ebbing.sources.peers.base import Entry, Findings, Peer, label, moment, strings, words
+from ebbing.sources.peers.base import ANYONE, Entry, Findings, Peer, label, moment, strings, words
 from ebbing.sources.peers.files import Row, StoreFile
 
 _READ = {"data", "hash", "text_lemmatized", "created_at", "updated_at"}
@@ -71,6 +71,7 @@ class Mem0(Peer):
                 continue
             else:
                 found.notes["memories of any user, as Qdrant's folder was not named"] += 1
+                wordings = [replace(each, user=ANYONE) for each in wordings]
             found.entries += wordings
 
 

@@ -76,6 +76,6 @@ function directive(record) {
   return decision(record, ["Approve", "directives.approve"], ["Turn down", "directives.remove"]);
 }
 
-function offer({ record }) {
-  return decision(record, ["Use everywhere", "review.accept"], ["Keep it there", "review.decline"]);
+function offer({ record, text }) {
+  return decision({ ...record, text }, ["Use everywhere", "review.accept"], ["Keep it there", "review.decline"]);
 }
