@@ -29,7 +29,7 @@ def make_up_topics(memory: Memory) -> str:
     """Return the largest topic's id. Sizes follow Zipf's law."""
     random = np.random.default_rng(0)
     shares = 1 / np.arange(1, _TOPICS + 1)
-    with memory._engine.database.write() as connection:
+    with memory._context().database.write() as connection:
         rows = np.array(column(connection, "SELECT row FROM records"))
         chosen = random.choice(_TOPICS, len(rows), p=shares / shares.sum())
         for number in np.unique(chosen).tolist():
@@ -38,7 +38,7 @@ def make_up_topics(memory: Memory) -> str:
                 "INSERT INTO topic_members VALUES (?, ?)", [(row, topic) for row in members]
             )
             connection.execute(
-                "INSERT INTO topic_words VALUES (?, 'name', ?, 0, 24)", (topic, members[0])
+                "INSERT INTO topic_words VALUES (NULL, ?, 'name', ?, 0, 24)", (topic, members[0])
             )
             edges = (
                 graph.Edge(row, SIMILAR, other, 0.5)

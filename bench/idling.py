@@ -11,7 +11,6 @@ from bench.stores import fresh
 from ebbing import Memory
 from ebbing.client import Daemon
 from ebbing.core.home import Home
-from ebbing.store import cursors
 from ebbing.store.database import MAIN
 
 _WRITES, _WATCHED = 20_000, 60  # the second in seconds
@@ -53,7 +52,7 @@ def growth(home: Home, daemon: Daemon) -> None:
 def idle_cpu(home: Home, daemon: Daemon) -> None:
     """Three silent MCP clients are open, and one step of sleep raises."""
     with Memory(home.path) as memory, ExitStack() as stack:
-        cursors.save(memory._engine.database, {"row": "?"}, "sleep", "revise", "default", MAIN)
+        memory._context().cursor("sleep", "revise", MAIN).save({"row": "?"})
         memory.remember("The deploy failed because the cache was cold")
         command = [sys.executable, "-m", "ebbing", "mcp", "--home", home.path]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}

@@ -30,7 +30,7 @@ def served(memory: Memory) -> Iterator[dict[str, str]]:
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=variables) as process:
         try:
             url = json.loads(process.stdout.readline())["url"]
-            yield {"url": url, "token": memory.tokens.create("bench").token}
+            yield {"url": url, "token": memory.tokens.create(f"bench {process.pid}").token}
         finally:
             process.terminate()
 

@@ -1,9 +1,11 @@
 """Every test gets its own user folder, home and working folder. Only the models are shared."""
 
 import os
+import socket
 
 import pytest
 from hypothesis import settings as hypothesis_settings
+from postgres import Postgres
 from serving import Served
 from support import BAKING, CYCLING, Ebbing, make_repository
 
@@ -89,3 +91,26 @@ def hobbies(memory):
         memory.remember(text)
     memory.sleep()
     return memory
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as running:
+        yield running
+
+
+@pytest.fixture
+def hosted(postgres, tmp_path, monkeypatch):
+    """Make every home of a test a node of one new store in PostgreSQL. Gives its URL."""
+    (tmp_path / "store.key").write_text(os.urandom(32).hex())
+    monkeypatch.setenv("EBBING_STORE", url := postgres.create())
+    monkeypatch.setenv("EBBING_STORE_KEY_FILE", str(tmp_path / "store.key"))
+    return url
+
+
+@pytest.fixture
+def closed_port():
+    """One that is ours, and on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]

@@ -190,9 +190,11 @@ def git(folder, *arguments):
     )
 
 
-def make_repository(folder):
+def make_repository(folder, remote=None):
     folder.mkdir(parents=True)
     git(folder, "init")
+    if remote:
+        git(folder, "remote", "add", "origin", remote)
     return folder
 
 
@@ -223,7 +225,7 @@ def files_showing(folder, *words):
 
 def decrypted(memory):
     """Every page of the store, in use or free, as one who has the key can read it."""
-    with memory._engine.database.connection() as connection:
+    with memory._context().database.connection() as connection:
         return connection.serialize("main")
 
 

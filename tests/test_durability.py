@@ -84,7 +84,7 @@ def test_threads_share_one_memory(memory):
 
 def test_a_recall_does_not_wait_for_a_writer(memory):
     memory.remember("Staging uses port 8100")
-    with Memory() as other, other._engine.database.write():
+    with Memory() as other, other._context().database.write():
         assert "8100" in memory.pack("which port is staging on?", conversation="c")
 
 

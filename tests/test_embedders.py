@@ -244,7 +244,7 @@ def test_a_model_in_a_folder_with_its_prefixes(filled, tmp_path, ebbing):
         local.fetch(published, Home(tmp_path), Settings()), tmp_path / "e5-copy"
     )
     filled.models.reembed(folder)
-    assert filled._engine.generation().cue_prefix == "query: "
+    assert filled._context().generation().cue_prefix == "query: "
     assert_it_recalls_and_keeps_silent(filled)
     shutil.rmtree(folder)
     assert ebbing.json("recall", "staging")["degraded"] == "model_unavailable"

@@ -27,7 +27,7 @@ def test_a_forgotten_turn_is_gone_from_every_page_and_no_replay_brings_it_back(m
 
 def test_neither_the_vector_nor_the_terms_of_a_forgotten_record_stay(memory):
     record = memory.remember("quokka wombat numbat bilby")
-    with memory._engine.database.read() as connection:
+    with memory._context().database.read() as connection:
         (traces,) = connection.execute("SELECT vector, terms FROM vectors, parts")
     assert all(trace in decrypted(memory) for trace in traces)
     memory.forget(record.id)

@@ -14,7 +14,7 @@ class Setting:
     """A setting's value, and where it comes from."""
 
     name: str
-    value: settings.Value
+    value: object
     source: str
     about: str
 
@@ -27,7 +27,8 @@ def list_settings(home: Home) -> list[Setting]:
     for name, field in settings.FIELDS.items():
         source = "config.toml" if name in written else "default"
         source = settings.variable(name) if settings.variable(name) in overrides else source
-        found.append(Setting(name, getattr(in_force, name), source, field.metadata["about"]))
+        value = settings.shown(name, getattr(in_force, name))
+        found.append(Setting(name, value, source, field.metadata["about"]))
     return found
 
 

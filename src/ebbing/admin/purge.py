@@ -11,7 +11,9 @@ _OWN_FILES = (
     "receipts/" + "[0-9a-f]" * 32,
     "run/problems/*",
     "run/daemon.*",
-    "run/open.lock",
+    "run/*.lock",
+    "cache/*.db*",
+    "cache/*.used",
     "run/address",
     "run/download-again-at",
     "ebbing*.db*",
@@ -29,7 +31,14 @@ def purge(home: Home) -> bool:
     for pattern in _OWN_FILES:
         for path in home.path.glob(pattern):
             path.unlink()
-    for folder in (home.spool, home.receipts, home.run / "problems", home.run, home.path):
+    for folder in (
+        home.spool,
+        home.receipts,
+        home.cache,
+        home.run / "problems",
+        home.run,
+        home.path,
+    ):
         with suppress(OSError):
             folder.rmdir()
     return True

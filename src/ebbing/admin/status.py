@@ -51,6 +51,8 @@ class Status:
     daemon: dict[str, Any] | None = None
     model: str = files.EMBEDDING_MODEL.name
     model_ready: bool = False
+    store: str | None = None  # in PostgreSQL
+    sync_folders: list[str] = field(default_factory=list)
     records: int = 0
     awaiting_vectors: int = 0
     to_review: int = 0
@@ -79,7 +81,8 @@ def gather(client: Client) -> Status:
         status.daemon = client.daemon.status()
         in_force = settings.load(home, client.caller.overrides)
         status.model_ready = not files.missing_files(files.EMBEDDING_MODEL, in_force)
-        if home.store.exists():
+        status.store = settings.without_password(in_force.store) or None
+        if home.has_store or in_force.store:
             _read_store(client, status)
     except (EbbingError, OSError) as error:
         status.error = problems.describe(error)
@@ -100,6 +103,12 @@ def _read_store(client: Client, status: Status) -> None:
     status.project, status.pauses = project.name if project else None, memory.pauses.current()
     status.capturing_here = Consent.of(engine.context(client.caller)).refusal(None) is None
     _read_model(memory, engine.context(client.caller), status)
+    status.sync_folders = [
+        f"{each.folder}: " + (f"the project {each.project}" if each.project else "everything")
+        for each in memory.sync.folders()
+    ]
+    if status.store and not engine.settings.store_key_file:
+        status.hints.append(f"PostgreSQL can't be read without {client.home.key}. Keep a copy.")
     status.last_sleep = latest.get("sleep")
     start, end = quiet_window(engine.context(client.caller))
     status.quiet_window = f"{start:%H:%M} to {end:%H:%M}"
@@ -117,7 +126,7 @@ def _read_model(memory: "Verbs", context: "Context", status: Status) -> None:
     from ebbing.store.records import latest_texts
     from ebbing.text.languages import language_of
 
-    own, moving = context.engine.generation(), memory.models.status()
+    own, moving = context.generation(), memory.models.status()
     status.model = own.model
     status.model_ready = remote.is_url(own.model) or local.is_on_disk(own, context.settings)
     status.hints += warnings(moving)

@@ -7,7 +7,6 @@ from typing import Any
 from ebbing.core import clock
 from ebbing.core.records import Turn
 from ebbing.engine.context import Context
-from ebbing.store import cursors
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +19,7 @@ class Heard:
 
 def heard(context: Context, host: str, conversation: str | None) -> Heard:
     """Return what is known of a conversation."""
-    return Heard(**cursors.load(context.engine.database, *_source(context, host, conversation)))
+    return Heard(**context.cursor("conversation", host, conversation or "").load())
 
 
 def note(context: Context, host: str, conversation: str, at: datetime) -> None:
@@ -30,7 +29,7 @@ def note(context: Context, host: str, conversation: str, at: datetime) -> None:
         since = min(state.get("since", clock.NEVER), clock.to_micros(at))
         return {"folder": context.caller.folder or state.get("folder"), "since": since}
 
-    cursors.update(context.engine.database, noted, *_source(context, host, conversation))
+    context.cursor("conversation", host, conversation).update(noted)
 
 
 def counted(context: Context, host: str, turn: Turn, occasion: str) -> Turn:
@@ -40,10 +39,5 @@ def counted(context: Context, host: str, turn: Turn, occasion: str) -> Turn:
     def with_occasion(numbers: dict[str, Any]) -> dict[str, Any]:
         return {occasion: max(int(least), max(numbers.values(), default=-1) + 1)} | numbers
 
-    source = ("occasions", context.caller.user, host, wording)
-    number = cursors.update(context.engine.database, with_occasion, *source)[occasion]
+    number = context.cursor("occasions", host, wording).update(with_occasion)[occasion]
     return replace(turn, key=f"{wording}:{number}")
-
-
-def _source(context: Context, host: str, conversation: str | None) -> tuple[str, ...]:
-    return "conversation", context.caller.user, host, conversation or ""

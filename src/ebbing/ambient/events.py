@@ -24,12 +24,13 @@ _MOST_HELD = 100
 
 @dataclass(frozen=True, slots=True)
 class Notice:
-    """An event, with the host that it came from, the hook's overrides, and its time."""
+    """An event, with the host that it came from, the hook's overrides, its time and its bytes."""
 
     host: Host
     event: Event
     overrides: dict[str, str]
     at: datetime
+    payload: bytes
 
 
 def read_notice(
@@ -44,7 +45,7 @@ def read_notice(
     if not isinstance(parsed, dict):
         raise InputError(f"{host.title} sent a hook payload that is not JSON. Try upgrading both.")
     event = host.read_event(parsed)
-    return Notice(host, event, overrides, at) if event else None
+    return Notice(host, event, overrides, at, payload) if event else None
 
 
 def is_own_llm(home: Home, notice: Notice) -> bool:

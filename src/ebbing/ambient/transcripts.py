@@ -18,7 +18,6 @@ from ebbing.core.tally import Tally
 from ebbing.engine.context import Context
 from ebbing.sources.histories import History, Transcript
 from ebbing.sources.jsonl import read_lines
-from ebbing.store import cursors
 
 _BATCH = 100  # turns between two saves of the cursor
 _FINGERPRINT_BYTES = 1024
@@ -56,14 +55,8 @@ def capture_transcript(
     include that project later, and then wants its past.
     """
     context = context.calling_as(agent=history.name, source=history.name, trust="user")
-    database = context.engine.database
-    source = ("import" if importing else "hook", context.caller.user, str(path))
-    tally, is_stuck, cursor, stamp = (
-        Imported(),
-        False,
-        cursors.load(database, *source),
-        _stamp(path),
-    )
+    kept = context.cursor("import" if importing else "hook", str(path))
+    tally, is_stuck, cursor, stamp = Imported(), False, kept.load(), _stamp(path)
     if cursor.get("stamp") == stamp:
         return tally
     if "offset" in cursor and _fingerprint(path, cursor["offset"]) != cursor["fingerprint"]:
@@ -92,11 +85,11 @@ def capture_transcript(
         if last := batch[-1].cursor:
             if not is_stuck:
                 last["fingerprint"] = _fingerprint(path, last["offset"])
-                cursors.save(database, last | {"before": asdict(before)}, *source)
+                kept.save(last | {"before": asdict(before)})
             advance(last["offset"])
     tally.unreadable += len(file.damaged)
     if whole is not None and not is_stuck:
-        cursors.save(database, {"stamp": stamp}, *source)
+        kept.save({"stamp": stamp})
     return tally
 
 

@@ -12,6 +12,7 @@ from ebbing.api.operation import Operations
 from ebbing.api.packs import Packs
 from ebbing.api.pauses import Pauses
 from ebbing.api.projects import Projects
+from ebbing.api.syncing import Sync
 from ebbing.api.tokens import Tokens
 from ebbing.api.work import Directives, Intentions, State
 
@@ -54,3 +55,4 @@ class Groups(Operations):
     profile = Group(Profile)
     models = Group(Models)
     tokens = Group(Tokens)
+    sync = Group(Sync)

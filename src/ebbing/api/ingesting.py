@@ -24,7 +24,7 @@ from ebbing.sources import formats
 from ebbing.sources.formats.base import File, NotReadError, Senses
 from ebbing.sources.formats.withholding import unclosed_at
 from ebbing.sources.passages import Passage, passages
-from ebbing.store import cursors
+from ebbing.store.cursors import Cursor
 from ebbing.text.ages import counted
 
 Progress = Callable[[str, int, int], None]  # what is being done, how much of it is, and of how much
@@ -264,12 +264,12 @@ class _Run:
                 found = any(hit.source == each.path or hit.text.startswith(cue) for hit in hits)
                 read[number] = replace(each, found=found)
 
-    def _source(self, file: str) -> tuple[str, ...]:
-        caller = self._context.caller
-        return "file", caller.user, self._shelf.project or "", caller.branch or "", file
+    def _cursor(self, file: str) -> Cursor:
+        branch = self._context.caller.branch or ""
+        return self._context.cursor("file", self._shelf.project or "", branch, file)
 
     def _load(self, file: str) -> dict[str, Any]:
-        return cursors.load(self._context.engine.database, *self._source(file))
+        return self._cursor(file).load()
 
     def _save(self, file: str, state: dict[str, Any]) -> None:
-        cursors.save(self._context.engine.database, state, *self._source(file))
+        self._cursor(file).save(state)

@@ -23,6 +23,7 @@ from ebbing.core.knowledge import Checked, Slept
 from ebbing.core.log import Effect
 from ebbing.core.problems import log
 from ebbing.core.records import Forgotten, RecallResult, Record, Stats, Turn
+from ebbing.engine import vector_index
 from ebbing.engine.context import Context, Engine
 from ebbing.history import branching, export, following, forget
 from ebbing.intake import notes, writer
@@ -35,10 +36,12 @@ from ebbing.recall.leanings import Favour
 from ebbing.sleep import runner
 from ebbing.store import counts, fetching
 from ebbing.store.vocabulary import EXPIRY, MUTE, PIN
+from ebbing.sync import rounds
 from ebbing.text.scrub import well_formed
 from ebbing.text.zoom import Zoom
 
 _CATCH_UP_BATCHES = 8
+_INDEXED_AT_ONCE = 200  # vectors
 
 
 class Verbs(Groups, LessonVerbs, DetailVerbs):
@@ -274,7 +277,10 @@ class Verbs(Groups, LessonVerbs, DetailVerbs):
             until=last,
             all_projects=all_projects,
         )
-        return forget.forget(self._context(), selection, dry_run=dry_run)
+        forgotten = forget.forget(self._context(), selection, dry_run=dry_run)
+        if forgotten.count and not dry_run:
+            rounds.run_unwatched(self._context())
+        return forgotten
 
     @operation("read", across_projects=True)
     def stats(self) -> Stats:
@@ -304,6 +310,7 @@ class Verbs(Groups, LessonVerbs, DetailVerbs):
         context = self._context()
         try:
             writer.fill_in_vectors(context, _CATCH_UP_BATCHES)
+            vector_index.level(context, most=_INDEXED_AT_ONCE, wait=False)
             mirror.sync(context)
         except StoreError as error:  # a full disk must not stop a recall
             log.warning("not caught up: %s", error)

@@ -44,7 +44,7 @@ class Tokens(Operations):
             created_at=clock.now(),
         )
         secret = f"ebb_{secrets.token_urlsafe(32)}"
-        with self._engine.database.write() as connection:
+        with self._engine.store.common.write() as connection:
             if not tokens.add(connection, made, secret):
                 raise InputError(f"A token is named {name} already. Revoke it, or name this apart.")
         return replace(made, token=secret)
@@ -52,13 +52,13 @@ class Tokens(Operations):
     @operation("owner")
     def all(self) -> list[Token]:
         """Return every user's tokens, by name."""
-        with self._engine.database.read() as connection:
+        with self._engine.store.common.read() as connection:
             return tokens.every(connection)
 
     @operation("owner")
     def revoke(self, name: str) -> Token:
         """End a token, from its next request on."""
-        with self._engine.database.write() as connection:
+        with self._engine.store.common.write() as connection:
             if found := tokens.remove(connection, check.label(name, "name")):
                 return found
         raise NotFoundError(f"No token is named {name}. `ebbing token list` lists them.")

@@ -19,6 +19,8 @@ from ebbing.cli import (
     running,
     serving,
     steering,
+    storing,
+    syncing,
     transfer,
     truth,
     work,
@@ -56,7 +58,8 @@ for _name, _group in {
 add_commands(app, injection.packs, injection.mute)
 add_commands(app, control.forget, control.pause, control.resume)
 app.add_typer(control.project, name="project")
-add_commands(app, files.ingest, files.watch, transfer.import_, transfer.export)
+add_commands(app, files.ingest, files.watch, transfer.import_, transfer.export, syncing.sync)
+app.add_typer(storing.store, name="store")
 app.add_typer(models.lang, name="lang")
 app.add_typer(models.models, name="models")
 add_commands(app, models.reembed, running.stats, running.mcp, serving.serve, install.uninstall)

@@ -29,6 +29,8 @@ def brief(record: Json, *, indent: str = "") -> None:
     who = record["speaker"] or record["role"] or record["trust"]
     if record["kind"] == "document":
         who = ", ".join(filter(None, (short_path(record["source"] or who), record["location"])))
+    if author := record["author"]:
+        who = f"teammate {author}" + f" · {who}" * (who not in ("user", "teammate"))
     facts = [who, record["agent"], ago(record["at"]), record["project"] or "global"]
     facts += [f"#{tag}" for tag in record["tags"]]
     facts += [record["kind"] not in ("turn", "note", "document") and record["kind"]]
@@ -179,6 +181,7 @@ def whole(record: Json) -> None:
         "source": record["source"],
         "location": record["location"],
         "trust": record["trust"],
+        "author": record["author"],
         "tags": ", ".join(record["tags"]),
         "tools": ", ".join(record["tools"]),
         "confidence": f"{record['confidence']:.2f}, said {counted(record['times_seen'], 'time')}",

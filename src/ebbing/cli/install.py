@@ -218,7 +218,7 @@ def _show_removed(home: Home, plans: Plans, purged: bool) -> None:
         say("No assistant was wired to this home.")
     if purged:
         say(f"All memory in {short_path(home.path)} is destroyed.")
-    elif home.store.exists():
+    elif home.has_store:
         say(
             f"Your memory stays in {short_path(home.path)}. `ebbing uninstall --purge` destroys it."
         )

@@ -11,6 +11,7 @@ from ebbing.cli.options import text_option
 from ebbing.cli.shell import Shell, add_commands, group
 from ebbing.cli.terminal import progress_bar, say, short_path, table
 from ebbing.core import settings
+from ebbing.core.caller import DEFAULT_USER
 from ebbing.core.errors import InputError
 from ebbing.core.generation import Embedding
 from ebbing.encoders import files
@@ -120,7 +121,7 @@ def fetch(
 
     in_force = replace(settings.load(shell.home, settings.environment_overrides()), downloads=True)
     in_force = replace(in_force, model_cache=str(to)) if to else in_force
-    in_use = shell.client.engine().generation() if shell.home.store.exists() else DEFAULT
+    in_use = shell.client.engine().generation(DEFAULT_USER) if shell.home.has_store else DEFAULT
     known.fetch(names or (), in_use, shell.home, in_force)
     _models(shell, in_force)
     if to and not shell.as_json:

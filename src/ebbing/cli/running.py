@@ -39,6 +39,8 @@ def _status(found: "Status") -> None:
     if not found.error:
         rows += [
             ("Memory", counted(found.records, "record") + waiting),
+            *([("Store", found.store)] if found.store else []),
+            *(("Sync", folder) for folder in found.sync_folders),
             ("Project", found.project or "none here yet"),
             ("Capture", _capture(found)),
             ("Sleep", slept + quiet),
@@ -138,7 +140,8 @@ def _settings(found: list["Setting"]) -> None:
 def get(shell: Shell, name: Name) -> None:
     """Print one setting's value."""
     name = settings.check_name(name)
-    value = getattr(settings.load(shell.home, settings.environment_overrides()), name)
+    in_force = settings.load(shell.home, settings.environment_overrides())
+    value = settings.shown(name, getattr(in_force, name))
     shell.answer(
         {name: value}, lambda _: say(value if isinstance(value, str) else json_text(value))
     )
@@ -158,7 +161,9 @@ def _write(shell: Shell, name: str, value: str | None) -> None:
     from ebbing.admin.config import write_setting
 
     write_setting(shell.home, name, value)
-    written = settings.read_config(shell.home).get(name)
+    if name in settings.OF_THE_STORE:
+        Daemon(shell.home).stop()
+    written = settings.shown(name, settings.read_config(shell.home).get(name))
     line = f"{name} is unset." if written is None else f"{name} = {json_text(written)}"
     shell.answer({name: written}, lambda _: say(line))
     if settings.variable(name) in settings.environment_overrides():

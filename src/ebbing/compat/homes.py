@@ -67,13 +67,15 @@ def open_home(home: Home, caller: Caller) -> "Local":
 def bring_in(calls: "Local", old: Path, of_user: str | None = None) -> None:
     """Import an old store, or one user's part, unless it is as it was. A failure is a warning."""
     from ebbing.api.importing import import_files
-    from ebbing.store import cursors
 
     files = sorted(old.glob("*.json")) if old.is_dir() else [old, Path(f"{old}-wal")]
     stats = [each.stat() for each in files if each.is_file()]
     state = {"files": [[each.st_size, each.st_mtime_ns] for each in stats if each.st_size]}
-    database, user = calls.engine.database, calls.caller.user
-    if not state["files"] or cursors.load(database, "brought in", user, str(old)) == state:
+    cursor, user = (
+        calls.engine.context(calls.caller).cursor("brought in", str(old)),
+        calls.caller.user,
+    )
+    if not state["files"] or cursor.load() == state:
         return
     caller = Caller(user=user, source="import", overrides=calls.caller.overrides)
     try:
@@ -85,4 +87,4 @@ def bring_in(calls: "Local", old: Path, of_user: str | None = None) -> None:
     if failures:
         warnings.warn(f"The old store was not brought in. {failures[0]}", stacklevel=4)
     else:
-        cursors.save(database, state, "brought in", user, str(old))
+        cursor.save(state)

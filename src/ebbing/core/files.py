@@ -4,6 +4,7 @@ import os
 import re
 import stat
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 _MARKS = {b"\xff\xfe\0\0": "utf-32-le", b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
@@ -19,8 +20,10 @@ def private_folder(path: Path) -> Path:
     return path
 
 
-def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> None:
-    """Replace a file, keeping its mode and any link to it. A new file is private."""
+def write_atomically(
+    path: Path, content: bytes, *, durable: bool = True, mode: int = 0o600
+) -> None:
+    """Replace a file, keeping its mode and any link to it. A new file gets `mode`."""
     target = path.resolve()
     descriptor, scratch = tempfile.mkstemp(dir=target.parent, prefix=".ebbing-")
     try:
@@ -29,8 +32,8 @@ def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> Non
             file.flush()
             if durable:
                 os.fsync(descriptor)
-        if target.exists():
-            Path(scratch).chmod(stat.S_IMODE(target.stat().st_mode))
+        with suppress(PermissionError):  # some network shares have no modes
+            Path(scratch).chmod(stat.S_IMODE(target.stat().st_mode) if target.exists() else mode)
         Path(scratch).replace(target)
     except OSError as error:
         Path(scratch).unlink(missing_ok=True)

@@ -36,6 +36,16 @@ class Home:
         return self.path / "ebbing.db"
 
     @property
+    def cache(self) -> Path:
+        """Encrypted, disposable copies of users' records, for a store in PostgreSQL."""
+        return self.path / "cache"
+
+    @property
+    def has_store(self) -> bool:
+        """Whether a store was ever opened here."""
+        return self.store.exists() or self.cache.exists()
+
+    @property
     def usage(self) -> Path:
         """The encrypted, disposable database of what was served."""
         return self.path / "usage.db"

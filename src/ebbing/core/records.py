@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
-Trust = Literal["user", "agent", "document", "derived"]
+Trust = Literal["user", "teammate", "agent", "document", "derived"]
 State = Literal["stored", "empty", "paused", "excluded", "forgotten", "hidden", "expired"]
 EpistemicStatus = Literal["fact", "estimate", "hypothesis", "opinion"]
 Degraded = Literal["model_unavailable", "vectors_pending", "recall_busy"]
@@ -49,6 +49,7 @@ class Record:
     approval. What sleep derives has `evidence`, and may be `contradicted_by` other records.
     A `document` is a passage of the file `source`, at a `location` such as "page 3".
     `repeat_of` names the first record that said the same. `metadata` is the writer's own.
+    `author` is the teammate who shared it.
     """
 
     id: str
@@ -72,6 +73,7 @@ class Record:
     source: str | None = None
     location: str | None = None
     trust: Trust = "user"
+    author: str | None = None
     tags: tuple[str, ...] = ()
     tools: tuple[str, ...] = ()
     pinned: bool = False
@@ -236,5 +238,7 @@ class Draft:
     name: str | None = None
     category: str | None = None
     valence: float | None = None
+    author: str | None = None
+    position: int | None = None  # None: the next
     tags: tuple[str, ...] = ()
     meta: Mapping[str, Any] = field(default_factory=dict)

@@ -4,7 +4,7 @@ import math
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from functools import lru_cache
@@ -60,6 +60,12 @@ class Settings:
     serve_hosts: str = _setting("", "Names that `serve` answers to, beside localhost, by commas.")
     serve_rate: int = _setting(300, "Most requests a second for one token.", 1)
     serve_body_mb: float = _setting(32.0, "The largest request, in megabytes.", 0.001, 2_000)
+    sync_every: float = _setting(30.0, "Seconds between the daemon's syncs. 0: never.")
+    store: str = _setting("", "A postgresql:// URL. Empty: the file in the home.")
+    store_key_file: str = _setting("", "The key that seals PostgreSQL's rows. Empty: the home's.")
+    vector_index: str = _setting("", "pgvector, a postgresql:// URL, or qdrant:URL. Empty: RAM.")
+    vector_index_key_file: str = _setting("", "A file that holds Qdrant's API key.")
+    users_memory_mb: int = _setting(1_000, "Memory for users' indexes, in each process.", 1)
     large_model: bool = _setting(True, "Have a 740 MB model judge changes and claims.")
     downloads: bool = _setting(True, "Download a model that is not on disk yet.")
     model_cache: str = _setting("", "Folder for models. Empty: the user's Hugging Face cache.")
@@ -67,6 +73,15 @@ class Settings:
 
 
 FIELDS = {setting.name: setting for setting in fields(Settings)}
+# These count from when a home is opened.
+OF_THE_STORE = (
+    "store",
+    "store_key_file",
+    "vector_index",
+    "vector_index_key_file",
+    "users_memory_mb",
+)
+POSTGRES = ("postgresql://", "postgres://")
 
 
 def variable(name: str) -> str:
@@ -79,11 +94,11 @@ def environment_overrides() -> dict[str, str]:
     return {key: value for key in map(variable, FIELDS) if (value := os.environ.get(key))}
 
 
-def load(home: Home, overrides: Mapping[str, str]) -> Settings:
+def load(home: Home, overrides: Mapping[str, str], names: Iterable[str] = FIELDS) -> Settings:
     """Return the settings in force. An edit of the file counts from the next call."""
     values: dict[str, Any] = {}
     written = read_config(home)
-    for name in FIELDS:
+    for name in names:
         if overrides.get(variable(name)):
             values[name] = parse(name, overrides[variable(name)], variable(name))
         elif name in written:
@@ -135,6 +150,8 @@ def parse(name: str, given: object, where: str) -> Value:
         raise SettingsError(
             f"{where} must be claude, codex, gemini, or a URL such as http://localhost:11434/v1."
         )
+    if name in ("store", "vector_index") and text:
+        _check_place(name, text, where)
     if setting.type is str:
         return text
     if setting.type is bool:
@@ -150,6 +167,31 @@ def parse(name: str, given: object, where: str) -> Value:
         kind = "a whole number" if setting.type is int else "a number"
         raise SettingsError(f"{where} must be {kind}, at least {least} and at most {most}.")
     return number
+
+
+def _check_place(name: str, text: str, where: str) -> None:
+    """In a URL that is misread, part of the password passes for a host, which errors name."""
+    if text.startswith(POSTGRES):
+        login, at, _ = text.partition("://")[2].rpartition("@")
+        if at and re.search("[@/]", login):
+            raise SettingsError(f"{where} must have @ as %40, and / as %2F, in its password.")
+    elif name == "store":
+        raise SettingsError(f"{where} must be like postgresql://user:password@host/database.")
+    elif not re.fullmatch(r"pgvector|qdrant:(https?://\S+|[/~].*)", text):
+        raise SettingsError(
+            f"{where} must be pgvector, a postgresql:// URL, or like qdrant:http://localhost:6333."
+        )
+
+
+def without_password(url: str) -> str:
+    """Return a URL that may be shown."""
+    hidden = re.sub(r"(?<=://)([^:@/]*):.*@", r"\1@", url, flags=re.DOTALL)
+    return re.sub(r"(?i)(?<=password=)[^&]*", "…", hidden)
+
+
+def shown(name: str, value: object) -> object:
+    """Return a setting's value as it may be shown."""
+    return without_password(value) if name in OF_THE_STORE and isinstance(value, str) else value
 
 
 def listed(text: str) -> list[str]:

@@ -3,7 +3,7 @@
 from ebbing.core.records import Record
 from ebbing.core.settings import Settings, agent_weights
 
-_RANKS = {"user": 3, "agent": 2, "document": 1, "derived": 0}
+_RANKS = {"user": 3, "teammate": 2, "agent": 2, "document": 1, "derived": 0}
 
 
 def standing_of(record: Record, settings: Settings) -> tuple[int, float]:

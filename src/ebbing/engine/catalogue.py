@@ -60,16 +60,21 @@ def add_name(context: Context, name: str, *, show: bool) -> Project:
 
 
 def merge(context: Context, name: str, into: str) -> Project:
-    """Join two projects. If either was excluded, the joined one is."""
+    """Join two projects, by their names."""
     with context.change("project") as change:
         projects = Projects.load(change.connection, context.caller.user)
         source, target = (projects.current(projects.named(each)) for each in (name, into))
         if source != target:
-            stored.merge(change, source, target)
-            rules = (projects.rule(source), projects.rule(target))
-            if any(rules):
-                _apply_rule(change, target, "excluded" if "excluded" in rules else "included")
+            unite(change, source, target)
     return _described(context, target)
+
+
+def unite(change: Change, source: str, target: str) -> None:
+    """Make one project part of another. If either was excluded, the joined one is."""
+    projects = Projects.load(change.connection, change.caller.user)
+    stored.merge(change, source, target)
+    if any(rules := (projects.rule(source), projects.rule(target))):
+        _apply_rule(change, target, "excluded" if "excluded" in rules else "included")
 
 
 def set_rule(context: Context, rule: Rule) -> Project:

@@ -19,16 +19,20 @@ from ebbing.encoders import adapted
 from ebbing.encoders.causes import CauseReader
 from ebbing.encoders.embedder import DEFAULT, Embedder, get_embedder
 from ebbing.encoders.entailment import Arbiter, Judge, Panel
+from ebbing.engine import opening
+from ebbing.engine.indexes import Indexes
 from ebbing.engine.prompts import LastPrompts
 from ebbing.engine.slots import Slots
 from ebbing.store import generations, timelines
 from ebbing.store.changes import Change, change
-from ebbing.store.database import Connection
+from ebbing.store.cursors import Cursor
+from ebbing.store.database import Connection, Database
 from ebbing.store.events import Events
-from ebbing.store.formats import open_store
-from ebbing.store.index import Index
+from ebbing.store.formats import check_present
+from ebbing.store.nearest.keeping import Keeper
 from ebbing.store.projects import Projects
 from ebbing.store.snapshot import Snapshot
+from ebbing.store.stores import COMMON
 from ebbing.store.usage import Usage
 from ebbing.store.uses import Uses
 
@@ -42,16 +46,17 @@ class Engine:
     def __init__(self, home: Home, *, downloads: bool = True) -> None:
         self.home, self.downloads = home, downloads
         try:
+            self.settings = opening.settings_of(home, settings.environment_overrides())
             self.key = Key.of(home)
-            self.database = open_store(home, self.key)
             self.usage = Usage(home, self.key)
+            self.uses, self.events = Uses(self.usage), Events(self.usage)
+            self.store = opening.open_store(home, self.key, self.settings, self.uses.last)
+            self.vector_index = opening.open_vector_index(self.settings)
         except OSError as error:
             raise from_os_error(error) from error
-        self.uses, self.events = Uses(self.usage), Events(self.usage)
-        self.database.last_used = self.uses.last
         self.slots, self.prompts = Slots(), LastPrompts()
-        self._indexes: dict[str, Index] = {}
-        self._in_use = generations.Stored(0, DEFAULT)
+        self.indexes = Indexes(self.settings.users_memory_mb * 1_000_000)
+        self._in_use: dict[str, generations.Stored] = {}  # by user
         self.llm: Callable[[Settings, str], str] | None = None
 
     def with_llm(self, llm: Callable[[Settings, str], str]) -> "Engine":
@@ -64,26 +69,34 @@ class Engine:
         """Begin a request."""
         return Context(self, caller)
 
-    def index(self, user: str) -> Index:
-        """Return the user's index, which loads on first use."""
-        return self._indexes.get(user) or self._indexes.setdefault(user, Index(self.database, user))
-
-    def generation(self) -> Generation:
-        """Return how the store's vectors are made now; another process may change that."""
-        with self.database.read() as connection:
-            if generations.row_in_use(connection) != self._in_use.row:
-                self._in_use = generations.find(connection) or self._in_use
-                with suppress(OSError):
-                    self.home.other_model.unlink(missing_ok=True)
-                    if self._in_use.generation != DEFAULT:
-                        self.home.other_model.touch()
-        return self._in_use.generation
+    def generation(self, user: str) -> Generation:
+        """Return how a user's vectors are made now; another process may change that."""
+        with self.store.database(user).read() as connection:
+            row, known = generations.row_in_use(connection), self._in_use.get(user)
+            if row is not None and (known is None or known.row != row):
+                known = self._note(user, generations.find(connection))
+        if known:
+            return known.generation
+        return self.generation(COMMON) if user != COMMON else DEFAULT
 
     def close(self) -> None:
         """Close the databases and free the indexes."""
-        self.database.close()
+        self.store.close()
         self.usage.close()
-        self._indexes.clear()
+        self.indexes.clear()
+        if self.vector_index:
+            self.vector_index.close()
+
+    def _note(self, user: str, found: generations.Stored | None) -> generations.Stored:
+        assert found is not None
+        known = (each.generation for each in list(self._in_use.values()))
+        own = next((each for each in known if each == found.generation), found.generation)
+        self._in_use[user] = found._replace(generation=own)  # an alignment is too large to repeat
+        with suppress(OSError):
+            self.home.other_model.unlink(missing_ok=True)
+            if own != DEFAULT:
+                self.home.other_model.touch()
+        return found
 
 
 @dataclass(frozen=True)
@@ -92,6 +105,7 @@ class Context:
 
     engine: Engine
     caller: Caller
+    scans: bool = False  # it reads every vector, and so wants them in RAM whatever the settings
 
     @cached_property
     def settings(self) -> Settings:
@@ -101,13 +115,33 @@ class Context:
         except OSError as error:
             raise from_os_error(error) from error
 
+    @cached_property
+    def database(self) -> Database:
+        """The one that has the caller's records."""
+        opening.check_same_store(self.engine.home, self.caller.overrides, self.engine.settings)
+        return self.engine.store.database(self.caller.user)
+
+    @cached_property
+    def keeper(self) -> Keeper | None:
+        """The caller's part of the vector index, if there is one outside this process."""
+        index, secret = self.engine.vector_index, self.engine.store.identity.encode()
+        return Keeper(index, self.database, self.caller.user, secret) if index else None
+
+    def cursor(self, *source: str) -> Cursor:
+        """Return how far the caller has read a source."""
+        return Cursor(self.database, self.caller.user, *source)
+
+    def generation(self) -> Generation:
+        """Return how the caller's vectors are made now."""
+        return self.engine.generation(self.caller.user)
+
     def calling_as(self, **differences: Any) -> "Context":
         """Return this context with some of the caller's fields changed."""
         return replace(self, caller=replace(self.caller, **differences))
 
     def embedder(self) -> Embedder | None:
         """Return the embedder, or None if the model can't be had."""
-        engine, generation = self.engine, self.engine.generation()
+        engine, generation = self.engine, self.generation()
         return get_embedder(
             engine.home, self.settings, download=engine.downloads, generation=generation
         )
@@ -137,15 +171,22 @@ class Context:
 
     def change(self, operation: str) -> AbstractContextManager[Change]:
         """Write to the store, as one change."""
-        return change(self.engine.database, self.caller, operation)
+        return change(self.database, self.caller, operation)
 
     @contextmanager
     def read(self) -> Iterator[tuple[Connection, Projects]]:
         """Read the store, without loading the index."""
-        with self.engine.database.read() as connection:
+        with self.database.read() as connection:
+            check_present(connection)
             timelines.enter(connection, self.caller)
             yield connection, Projects.load(connection, self.caller.user)
 
-    def read_indexed(self) -> AbstractContextManager[tuple[Connection, Snapshot]]:
+    @contextmanager
+    def read_indexed(self) -> Iterator[tuple[Connection, Snapshot]]:
         """Read the store, with a snapshot of the caller's records."""
-        return self.engine.index(self.caller.user).read(self.caller)
+        indexes, holds_vectors = self.engine.indexes, self.scans or not self.engine.vector_index
+        index = indexes.of(self.database, self.caller.user, holds_vectors=holds_vectors)
+        with index.read(self.caller) as (connection, snapshot):
+            check_present(connection)
+            indexes.weigh(index)
+            yield connection, snapshot

@@ -31,7 +31,7 @@ def resume(context: Context, conversation: str | None) -> list[Pause]:
 
 def pauses_in_force(context: Context) -> list[Pause]:
     """Return the pauses that have not ended."""
-    with context.engine.database.read() as connection:
+    with context.database.read() as connection:
         return [
             Pause(since=clock.from_micros(interval.since), conversation=interval.conversation)
             for interval in _open(context, connection)

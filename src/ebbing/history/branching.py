@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import fields
 from itertools import combinations
+from typing import NamedTuple
 
 from ebbing.core.errors import InputError, NotFoundError
 from ebbing.core.log import Applied, Point
@@ -30,8 +31,7 @@ _HEIRS = """
     WHERE +user = ?1 AND kind != 'state'
     UNION ALL SELECT json_array(kind, scope, name), id, change, text, at FROM holding_records
     WHERE user = ?1 AND kind != 'turn' AND kind != 'state' AND name IS NOT NULL
-    AND meta ->> 'item' IS NULL ORDER BY 5"""
-# A wording that holds again only because one between it and the newest was reverted.
+    AND meta ->> 'item' IS NULL AND trust != 'derived' ORDER BY 5, 2"""
 _BROKEN_CHAINS = """
     SELECT newer.source, older.target FROM live_links newer
     JOIN placed_records middle ON middle.id = newer.target AND NOT middle.is_live
@@ -39,6 +39,14 @@ _BROKEN_CHAINS = """
     JOIN holding_records old ON old.id = older.target
     WHERE newer.type = 'supersedes' AND older.type = 'supersedes' AND +old.user = ?
     AND newer.start IS NULL AND older.start IS NULL"""
+
+
+class Heir(NamedTuple):
+    """A record that holds."""
+
+    id: str
+    change: int
+    text: str
 
 
 class _DryRunError(Exception):
@@ -60,8 +68,7 @@ def _apply(
             timelines.rebuild(connection, user)
             after = Past(context, connection)
             _guard_directives(context, connection, after, before.now ^ after.now)
-            for newer, older in rows(connection, _BROKEN_CHAINS, user):
-                change.link(newer, SUPERSEDES, older)
+            mend_chains(change)
             flag_rivals(change, set(after.seqs(after.now - before.now)))
             diff = after.diff(before.now, after.now - {change.id}, _SHOWN)
             applied = Applied(
@@ -90,15 +97,26 @@ def _guard_directives(
     check_room(connection, context.caller.user, None, more=0)
 
 
+def mend_chains(change: Change) -> None:
+    """Keep a wording replaced when one between it and the newest is reverted."""
+    for newer, older in rows(change.connection, _BROKEN_CHAINS, change.caller.user):
+        change.link(newer, SUPERSEDES, older)
+
+
+def rivals(connection: Connection, user: str) -> list[tuple[Heir, Heir]]:
+    """Return the pairs that stand for one thing in different words, the earlier first."""
+    groups: dict[str, list[Heir]] = {}
+    for key, *own, _ in rows(connection, _HEIRS, user):
+        groups.setdefault(key, []).append(Heir(*own))
+    pairs = (pair for group in groups.values() for pair in combinations(group, 2))
+    return [(earlier, later) for earlier, later in pairs if earlier.text != later.text]
+
+
 def flag_rivals(change: Change, arrived: set[int]) -> None:
     """Two successors that did not know of each other are a conflict, if one has just arrived."""
-    groups: dict[str, list[tuple[str, int, str]]] = {}
-    for key, *own, _ in rows(change.connection, _HEIRS, change.caller.user) if arrived else ():
-        groups.setdefault(key, []).append(tuple(own))
-    for group in groups.values():
-        for (earlier, one, text), (later, other, rival) in combinations(group, 2):
-            if (one in arrived) != (other in arrived) and text != rival:
-                change.link(later, CONFLICTS, earlier)
+    for earlier, later in rivals(change.connection, change.caller.user) if arrived else ():
+        if (earlier.change in arrived) != (later.change in arrived):
+            change.link(later.id, CONFLICTS, earlier.id)
 
 
 def revert(context: Context, prefix: str, *, dry_run: bool) -> Applied:

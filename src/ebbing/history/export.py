@@ -19,9 +19,9 @@ _PAGE = 500
 def export(context: Context, project: str | None) -> Iterator[dict[str, Any]]:
     """Yield the user's records, oldest first: those of one named project, or all."""
     with context.read() as (connection, projects):
-        query = """SELECT row FROM placed_records WHERE user = ?1
-                   AND (?2 IS NULL OR scope IN (SELECT value FROM json_each(?2)))
-                   ORDER BY at, row"""
+        query = """SELECT row FROM placed_records r JOIN changes c ON c.seq = r.change
+                   WHERE r.user = ?1 AND (?2 IS NULL OR scope IN (SELECT value FROM json_each(?2)))
+                   ORDER BY at, clock, c.id, position, r.id"""
         members = None if project is None else json.dumps(projects.members(projects.named(project)))
         wanted: list[int] = column(connection, query, context.caller.user, members)
     # A transaction a page, so that a slow reader of the export holds nothing up.
@@ -53,14 +53,16 @@ def _page(connection: Connection, projects: Projects, wanted: list[int]) -> list
     return lines
 
 
-_MARKS = "SELECT type, value FROM live_marks WHERE target = ? AND type != 'scope' ORDER BY row"
+_MARKS = """SELECT type, value FROM live_marks WHERE target = ? AND type != 'scope'
+            ORDER BY type, row"""
 
 
 def _aliases(projects: Projects, project: str) -> list[list[str]]:
-    return [list(alias) for alias in projects.aliases_of(project) if alias[0] != "name"]
+    return sorted(list(alias) for alias in projects.aliases_of(project) if alias[0] != "name")
 
 
 def _links(connection: Connection, source: str) -> list[dict[str, Any]]:
     names = ("type", "target", "weight", "start", "stop", "source_start", "source_stop")
-    query = f"SELECT {', '.join(names)} FROM live_links WHERE source = ? ORDER BY row"
+    listed = ", ".join(names)
+    query = f"SELECT DISTINCT {listed} FROM live_links WHERE source = ? ORDER BY {listed}"
     return [dict(zip(names, link, strict=True)) for link in rows(connection, query, source)]

@@ -12,6 +12,7 @@ from ebbing.core import clock
 from ebbing.core.errors import NotFoundError, SettingsError, StoreError
 from ebbing.core.ids import revision_id
 from ebbing.core.records import Forgotten
+from ebbing.engine import vector_index
 from ebbing.engine.context import Context
 from ebbing.engine.identity import find_project, is_in_a_project
 from ebbing.kinds import mirror
@@ -69,17 +70,24 @@ def destroy(
 ) -> list[str]:
     """Destroy records with all that was made from them, and every trace. Returns their ids."""
     with context.change(operation) as change:
-        if ids := _with_quotations(change.connection, select(change.connection)):
+        if ids := with_quotations(change.connection, select(change.connection)):
             erasure.erase(change, ids)
     if ids:
-        delete_migration_backups(context.engine.database)
-        _empty_log(context.engine.database)
-        with suppress(SettingsError):
-            mirror.sync(context.calling_as(branch=None))
+        wipe_traces(context)
     return ids
 
 
-def _with_quotations(connection: Connection, ids: list[str]) -> list[str]:
+def wipe_traces(context: Context) -> None:
+    """Reach whatever else held something of the records that were just erased."""
+    delete_migration_backups(context.database)
+    vector_index.level(context, most=0)
+    _empty_log(context.database)
+    with suppress(SettingsError):
+        mirror.sync(context.calling_as(branch=None))
+
+
+def with_quotations(connection: Connection, ids: list[str]) -> list[str]:
+    """Return these ids, and those of all that was made from them."""
     query = """WITH RECURSIVE made (id) AS (SELECT value FROM json_each(?) UNION
                    SELECT source FROM made JOIN links ON target = made.id AND type = 'evidence')
                SELECT id FROM made"""
@@ -105,7 +113,7 @@ def _selected(context: Context, connection: Connection, selection: Selection) ->
             else []
         )
         ids += [record_id, *takewhile(lambda each: records.rows_of(connection, [each]), wordings)]
-    return _with_quotations(connection, ids)
+    return with_quotations(connection, ids)
 
 
 def _matching(context: Context, connection: Connection, selection: Selection) -> list[int]:

@@ -59,6 +59,7 @@ class Line(BaseModel):
     at: datetime
     user: str = DEFAULT_USER
     trust: Trust = "document"
+    author: str | None = None
     project: str | None = None
     agent: str | None = None
     role: str | None = None
@@ -107,7 +108,7 @@ def load_batch(context: Context, lines: list[Line], tally: Tally, *, top_up: boo
     by_name = {line.project: line for line in lines}
     projects = {name: _project(context, line) for name, line in by_name.items()}
     drafts = [_draft(context, line, projects[line.project]) for line in lines]
-    with context.engine.database.read() as connection:
+    with context.database.read() as connection:
         known = records.rows_of(connection, (draft.id for draft in drafts))
     writer = Writer.prepare(context, [draft for draft in drafts if draft.id not in known])
     with context.change("import") as change:
@@ -154,11 +155,11 @@ def _link_and_mark(change: Change, line: Line, record_id: str) -> None:
             own = Change(change.connection, change.caller, "link") if is_apart else change
             own.link(record_id, link.type, target, **link.model_dump(exclude={"type", "target"}))
     for kind, mark in line.marks.items():
-        if _is_usable(kind, mark):
+        if is_usable_mark(kind, mark):
             change.mark(record_id, kind, mark)
 
 
-def _is_usable(kind: str, mark: object) -> bool:
+def is_usable_mark(kind: str, mark: object) -> bool:
     """A file can't approve a directive or clear a flag. A known mark must be of its own type."""
     if kind in (word.APPROVED, word.FLAGGED, word.SCOPE, timelines.BRANCH, timelines.TAG):
         return False

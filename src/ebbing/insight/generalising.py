@@ -14,7 +14,6 @@ from ebbing.engine.identity import scopes_seen
 from ebbing.intake import deriving
 from ebbing.intake.deriving import Derived
 from ebbing.recall.scope import Scope, in_project, replaced
-from ebbing.store import cursors
 from ebbing.store.fetching import fetch
 from ebbing.store.vocabulary import BELIEF
 from ebbing.text.lessons import belief_text, may_tell_why, overlap
@@ -38,18 +37,18 @@ def generalise(context: Context) -> int:
     """Read the project's new notes, each with those that are like it. Counts the new beliefs."""
     if calls_left(context, for_sleep=False) < 2:
         return 0
-    database, caller, made = context.engine.database, context.caller, 0
+    caller, made = context.caller, 0
     with context.read() as (_, projects):
         own = [each for each in scopes_seen(projects, caller) if each]
     if caller.project and not own:
         return 0
-    source = ("generalise", caller.user, min(own, default=""), caller.branch or "")
-    groups = _groups(context, own or [None], cursors.load(database, *source).get("row", 0))
+    cursor = context.cursor("generalise", min(own, default=""), caller.branch or "")
+    groups = _groups(context, own or [None], cursor.load().get("row", 0))
     with suppress(ModelError):  # `status` tells of it, and the next call goes on from here
         for row, group in groups[:_MOST_GROUPS]:
             if found := _drawn_from(context, group):
                 made += deriving.save(context, [found])[BELIEF]
-            cursors.save(database, {"row": row}, *source)
+            cursor.save({"row": row})
     return made
 
 

@@ -7,14 +7,15 @@ from itertools import compress
 from ebbing.core import problems
 from ebbing.core.errors import InputError, ModelError
 from ebbing.core.generation import Embedding, Generation
-from ebbing.core.system import file_lock
 from ebbing.encoders import embedder as embedders
 from ebbing.encoders import files, remote
 from ebbing.encoders.alignment import own_width
 from ebbing.encoders.embedder import DEFAULT
 from ebbing.engine.context import Context
-from ebbing.store import cursors, generations, vectors
+from ebbing.store import generations, vectors
+from ebbing.store.cursors import Cursor
 from ebbing.store.generations import Stored
+from ebbing.store.stores import COMMON
 from ebbing.text.languages import LANGUAGES
 
 Progress = Callable[[str, int, int], None]
@@ -23,15 +24,15 @@ _BATCH = 256  # parts in one transaction
 
 def embedding(context: Context) -> Embedding:
     """Say which model is in use, and how far a move has got."""
-    with context.engine.database.read() as connection:
+    with context.database.read() as connection:
         coming = generations.find(connection, in_use=False)
         left = generations.parts_left(connection, coming.row) if coming else 0
         refused = generations.refused(connection, context.caller.user)
-    own = context.engine.generation()
+    own = context.generation()
     return Embedding(
         model=own.model,
         width=own.width,
-        languages=tuple(cursors.load(context.engine.database, "languages")),
+        languages=tuple(_languages(context).load()),
         moving_to=coming.generation.model if coming else None,
         parts_left=left,
         english_only=own.model in files.ENGLISH_ONLY,
@@ -41,11 +42,11 @@ def embedding(context: Context) -> Embedding:
 
 def reembed(context: Context, model: str | None, served_as: str | None, progress: Progress) -> None:
     """Move to a model or, given None, finish a move or follow a server to its new model."""
-    engine = context.engine
-    with file_lock(engine.home.run / "reembed.lock"):
-        with engine.database.read() as connection:
+    engine, context = context.engine, context.calling_as(user=COMMON, branch=None)
+    with engine.store.exclusive("reembed", COMMON):
+        with context.database.read() as connection:
             coming = generations.find(connection, in_use=False)
-        latest = coming.generation if coming else engine.generation()
+        latest = coming.generation if coming else context.generation()
         if model is None and embedders.is_outdated(latest, engine.home, context.settings):
             model = latest.model
             served_as = served_as or (None if remote.names_its_model(model) else latest.revision)
@@ -53,14 +54,36 @@ def reembed(context: Context, model: str | None, served_as: str | None, progress
             progress("Preparing the model", 0, 1)
             wanted = embedders.new_generation(model, served_as, engine.home, context.settings)
             coming = _begin(context, wanted, coming)
-        if coming is None:
-            return
-        _fill(context, coming, progress)
-        # A sleep compares vectors of its own with the store's, so none may be under way.
-        with file_lock(engine.home.run / "sleep.lock"), context.change("embed") as change:
-            generations.switch(change.connection, coming.row)
-    problems.clear(engine.home, files.EMBEDDING_MODEL.role)  # any was the old model's
-    engine.database.empty_log(patient=False)
+        if coming:
+            _finish(context, coming, progress)
+        for user in engine.store.users() if engine.store.is_shared else ():
+            _follow(context.calling_as(user=user), context.generation(), progress)
+
+
+def _follow(context: Context, wanted: Generation, progress: Progress) -> None:
+    """In PostgreSQL each user has a database of their own, and those move one by one."""
+    if context.generation() == wanted:
+        return
+    with context.change("embed") as change:
+        coming = generations.find(change.connection, in_use=False)
+        if coming is None or coming.generation != wanted:
+            generations.drop(change.connection, in_use=False)
+            coming = generations.add(change.connection, wanted, in_use=False)
+    _finish(context, coming, progress)
+
+
+def _finish(context: Context, coming: Stored, progress: Progress) -> None:
+    _fill(context, coming, progress)
+    # A sleep compares vectors of its own with the store's, so none may be under way.
+    awake = context.engine.store.exclusive("sleep", context.caller.user)
+    with awake, context.change("embed") as change:
+        generations.switch(change.connection, coming.row)
+    problems.clear(context.engine.home, files.EMBEDDING_MODEL.role)  # any was the old model's
+    context.database.empty_log(patient=False)
+
+
+def _languages(context: Context) -> Cursor:
+    return context.calling_as(user=COMMON).cursor("languages")
 
 
 def _begin(context: Context, wanted: Generation, coming: Stored | None) -> Stored | None:
@@ -71,7 +94,7 @@ def _begin(context: Context, wanted: Generation, coming: Stored | None) -> Store
 
     if coming and is_wanted(coming.generation):
         return coming
-    is_in_use = is_wanted(context.engine.generation())
+    is_in_use = is_wanted(context.generation())
     if not is_in_use:
         wanted = embedders.aligned(wanted, context.engine.home, context.settings)
     with context.change("embed") as change:
@@ -80,7 +103,7 @@ def _begin(context: Context, wanted: Generation, coming: Stored | None) -> Store
 
 
 def _fill(context: Context, coming: Stored, progress: Progress) -> None:
-    database, (row, generation) = context.engine.database, coming
+    database, (row, generation) = context.database, coming
     embedder = embedders.get_embedder(
         context.engine.home, context.settings, download=True, generation=generation
     )
@@ -124,7 +147,7 @@ def add_languages(
     if added and not keep_model:
         reembed(context, files.MULTILINGUAL, None, progress)
     languages = [*embedding(context).languages, *added]
-    cursors.save(context.engine.database, dict.fromkeys(languages, True), "languages")
+    _languages(context).save(dict.fromkeys(languages, True))
 
 
 def remove_languages(context: Context, codes: Sequence[str], progress: Progress) -> None:
@@ -133,7 +156,7 @@ def remove_languages(context: Context, codes: Sequence[str], progress: Progress)
     kept = [code for code in now.languages if code not in removed]
     if removed and not kept and (now.moving_to or now.model) == files.MULTILINGUAL:
         reembed(context, DEFAULT.model, None, progress)
-    cursors.save(context.engine.database, dict.fromkeys(kept, True), "languages")
+    _languages(context).save(dict.fromkeys(kept, True))
 
 
 def foreign_codes(given: Sequence[str]) -> list[str]:

@@ -110,7 +110,7 @@ def _cut(draft: Draft) -> list[tuple[str, tuple[str, int, int]]]:
 def fill_in_vectors(context: Context, batches: int = 1) -> bool:
     """Embed some of what was stored while there was no model. True if more may be waiting."""
     for _ in range(batches):
-        with context.engine.database.read() as connection:
+        with context.database.read() as connection:
             waiting = vectors.awaiting(connection, _BACKLOG_BATCH)
         writer = Writer.for_passages(context, [text for _, text in waiting])
         if writer.generation is None:

@@ -21,7 +21,7 @@ from ebbing.engine.context import Context
 from ebbing.intake import notes
 from ebbing.kinds import naming, procedures
 from ebbing.sources.markdown import Document, document_text, read_document
-from ebbing.store import cursors, named, records
+from ebbing.store import named, records
 from ebbing.text.scrub import scrub
 
 _MARKER = ".ebbing-mirror"  # without it, missing files mean a lost folder, not deleted records
@@ -52,8 +52,8 @@ def sync(context: Context) -> int:
 
 
 def _sync(context: Context, folder: Path, faults: list[str]) -> int:
-    database, source = context.engine.database, ("mirror", context.caller.user, str(folder))
-    saved = cursors.load(database, *source)
+    cursor = context.cursor("mirror", str(folder))
+    saved = cursor.load()
     is_intact = (folder / _MARKER).exists()
     agreed = {path: each for path, each in saved.items() if is_intact or (folder / path).exists()}
     held, count = _held(context), 0
@@ -66,7 +66,7 @@ def _sync(context: Context, folder: Path, faults: list[str]) -> int:
     if not is_intact:
         (folder / _MARKER).touch()
     if agreed != saved:
-        cursors.save(database, agreed, *source)
+        cursor.save(agreed)
     return count
 
 
@@ -114,7 +114,7 @@ def _held(context: Context) -> dict[str, Record]:
             _path(record): record
             for kind in procedures.KINDS
             for record in named.of_kind(connection, context.caller.user, kind, None)
-            if procedures.is_name(record.name or "")
+            if procedures.is_name(record.name or "") and not record.author  # hosts obey a skill
         }
 
 

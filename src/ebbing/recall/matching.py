@@ -1,6 +1,6 @@
 """How well each record matches a cue, by meaning and by words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ TermSets = NDArray[np.uint64]  # bit n stands for the cue's nth term
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.5  # BM25's k1 and b
 # Three records have no mean, spread or rare words to speak of, so each starts from a prior.
 _USUAL_SPREAD, _PRIOR_PARTS = 0.1, 20
+_SAMPLE, _BY_WORDS = 1_000, 320  # parts
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,8 +43,11 @@ class Matches:
         return self.weight_of(term_sets) / np.float32(self.rarity.sum() or 1)
 
 
-def match(snapshot: Snapshot, cue: Cue, seen: Mask) -> Matches:
-    """Score the records that are seen. Rarity is counted among them alone."""
+def match(snapshot: Snapshot, cue: Cue, seen: Mask, nearest: Integers | None = None) -> Matches:
+    """Score the records that are seen. Rarity is counted among them alone.
+
+    Given the `nearest` parts, only those and the best by words are scored by meaning.
+    """
     parts = snapshot.parts
     seen_parts = seen if len(parts.row) == len(snapshot) else seen[parts.owner]
     count = int(np.count_nonzero(seen_parts))
@@ -61,22 +65,50 @@ def match(snapshot: Snapshot, cue: Cue, seen: Mask) -> Matches:
         term_sets[owners] |= bit
         thread_sets[snapshot.thread[owners]] |= bit
     words /= max(words.max(), np.float32(1e-9))
-    meaning = _meaning(snapshot, cue, seen_parts)
+    if nearest is not None:
+        by_words = np.flatnonzero(words)
+        nearest = np.append(nearest, by_words[np.argsort(-words[by_words])[:_BY_WORDS]])
+    meaning = _meaning(snapshot, cue, seen_parts, nearest)
     best = _best_part(snapshot, meaning), _best_part(snapshot, words)
     return Matches(meaning, words, *best, rarity, term_sets, thread_sets)
 
 
-def _meaning(snapshot: Snapshot, cue: Cue, seen_parts: Mask) -> Floats:
+def completed(
+    snapshot: Snapshot, cue: Cue, seen: Mask, matches: Matches, parts: Integers
+) -> Matches:
+    """Return these matches with more parts scored by meaning."""
+    wanted = np.append(np.flatnonzero(matches.part_meaning), parts)
+    meaning = _meaning(snapshot, cue, seen[snapshot.parts.owner], wanted)
+    return replace(matches, part_meaning=meaning, meaning=_best_part(snapshot, meaning))
+
+
+def direction(snapshot: Snapshot, cue: Cue) -> Floats | None:
+    """Return what a cue seeks, less what all records have in common, which tells none apart."""
+    if cue.sought is None or (total := snapshot.parts.vector_sum) is None:
+        return None
+    return (cue.sought - total / (snapshot.parts_said + 5 * _PRIOR_PARTS)).astype(np.float32)
+
+
+def _meaning(snapshot: Snapshot, cue: Cue, seen_parts: Mask, only: Integers | None) -> Floats:
     parts = snapshot.parts
-    if cue.sought is None or parts.vector_sum is None:
+    if (sought := direction(snapshot, cue)) is None:
         return np.zeros(len(parts.row), np.float32)
-    # What all records have in common tells none of them apart.
-    direction = cue.sought - parts.vector_sum / (snapshot.parts_said + 5 * _PRIOR_PARTS)
     counted = seen_parts & (parts.scale > 0)
-    scores = parts.cosines(direction.astype(np.float32)) * counted
-    count = np.count_nonzero(counted) + _PRIOR_PARTS
-    mean = float(scores.sum()) / count
-    variance = (float(scores @ scores) + _PRIOR_PARTS * _USUAL_SPREAD**2) / count - mean**2
+    count = np.count_nonzero(counted)
+    if only is None:
+        scores = parts.cosines(sought) * counted
+        total, squares = float(scores.sum()), float(scores @ scores)
+    else:  # mean and spread come from a sample, and every other part counts as average
+        sample = parts.cosines(sought, np.flatnonzero(counted)[:: count // _SAMPLE + 1])
+        weight = count / max(len(sample), 1)
+        total, squares = weight * float(sample.sum()), weight * float(sample @ sample)
+        scores, is_wanted = np.zeros(len(counted), np.float32), np.zeros(len(counted), np.bool_)
+        is_wanted[only] = True
+        counted &= is_wanted
+        scores[counted] = parts.cosines(sought, np.flatnonzero(counted))
+    count += _PRIOR_PARTS
+    mean = total / count
+    variance = (squares + _PRIOR_PARTS * _USUAL_SPREAD**2) / count - mean**2
     scores -= mean
     scores *= counted
     scores /= max(variance, 0.003) ** 0.5

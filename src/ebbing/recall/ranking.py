@@ -11,8 +11,9 @@ import numpy as np
 from ebbing.core.arrays import Floats, Integers, Mask
 from ebbing.recall.candidates import Candidates, choose
 from ebbing.recall.cue import Cue
-from ebbing.recall.matching import match
+from ebbing.recall.matching import completed, match
 from ebbing.recall.pointers import follow
+from ebbing.recall.shortlist import Finder, shortlist, with_neighbours
 from ebbing.recall.signals import SIGNALS
 from ebbing.store.database import Connection
 from ebbing.store.snapshot import Snapshot
@@ -144,14 +145,23 @@ def _overlap(span: Span | None, other: Span) -> bool:
 
 
 def gather(
-    connection: Connection, snapshot: Snapshot, cue: Cue, seen: Mask, eligible: Mask, count: int
+    connection: Connection,
+    snapshot: Snapshot,
+    cue: Cue,
+    seen: Mask,
+    eligible: Mask,
+    count: int,
+    finder: Finder | None = None,
 ) -> Candidates | None:
     """Return at least `count` candidates among the eligible, if there are so many; None if none."""
     if not (cue.terms or cue.periods) or not eligible.any():
         return None
-    matches = match(snapshot, cue, seen)
+    nearest = shortlist(finder, snapshot, cue, eligible, count) if finder else None
+    matches = match(snapshot, cue, seen, nearest)
     pointers = follow(connection, snapshot, cue, matches, seen)
     places = choose(snapshot, cue, matches, pointers, eligible, count)
+    if nearest is not None:
+        matches = completed(snapshot, cue, seen, matches, with_neighbours(snapshot, places))
     return Candidates(snapshot, cue, matches, pointers, seen, places) if len(places) else None
 
 

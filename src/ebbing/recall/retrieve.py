@@ -14,6 +14,7 @@ from ebbing.core.arrays import Mask
 from ebbing.core.records import Degraded, Hit, RecallResult
 from ebbing.core.settings import agent_weights
 from ebbing.encoders.embedder import Embedder
+from ebbing.engine import vector_index
 from ebbing.engine.context import Context
 from ebbing.recall import leanings, lessons
 from ebbing.recall import scope as scopes
@@ -22,6 +23,7 @@ from ebbing.recall.cue import Cue, read_cue
 from ebbing.recall.hits import read_hits
 from ebbing.recall.ranking import Ranked, Ranking, gather, mode, rank
 from ebbing.recall.scope import Scope
+from ebbing.recall.shortlist import Finder
 from ebbing.recall.spreading import spread
 from ebbing.store import records
 from ebbing.store.database import Connection
@@ -57,6 +59,7 @@ class Reader:
     replaced: Mask
     reach: Mask  # derived and faded records too
     trust: Mapping[str, float]  # by agent
+    finder: Finder | None
     _cues: dict[str, Cue] = field(default_factory=dict, init=False)
 
     @property
@@ -78,7 +81,7 @@ class Reader:
     ) -> Candidates | None:
         """Read a cue and gather its candidates."""
         cue = self.cue(text, now, is_task=is_task)
-        return gather(self.connection, self.snapshot, cue, self.seen, eligible, count)
+        return gather(self.connection, self.snapshot, cue, self.seen, eligible, count, self.finder)
 
 
 @contextmanager
@@ -95,7 +98,9 @@ def reading(context: Context, scope: Scope) -> Iterator[Reader | None]:
         reach = scopes.in_reach(snapshot, context.caller, scope)
         seen, replaced = scopes.said(snapshot, reach, scope), scopes.replaced(snapshot, scope)
         trust = agent_weights(settings.agent_trust)
-        reader = Reader(connection, snapshot, embedder, seen, replaced, reach, trust)
+        is_outside = context.keeper and not context.scans
+        finder = partial(vector_index.nearest, context, connection) if is_outside else None
+        reader = Reader(connection, snapshot, embedder, seen, replaced, reach, trust, finder)
         yield reader if had_slot else None
 
 
@@ -132,7 +137,7 @@ def _what_was_said(
     # Several wordings of one fact make one hit.
     folded = int(np.count_nonzero(reader.replaced)) + len(snapshot.standing.first_said)
     count = 2 * wanted.limit + min(folded, 20 * wanted.limit)
-    candidates = gather(connection, snapshot, cue, reader.seen, eligible, count)
+    candidates = gather(connection, snapshot, cue, reader.seen, eligible, count, reader.finder)
     if candidates is None:
         return [], []
     # Where the filters leave out a successor, the old wording stands, marked by its `valid_to`.

@@ -52,7 +52,8 @@ class _Routes:
             if notice and not is_own_llm(self._engine.home, notice):
                 self._worker.idling.wake()
                 self._worker.settle(_PATIENCE[notice.event.moment])
-                reply = self._worker.listener.answer(notice)
+                with self._worker.spooling(notice):
+                    reply = self._worker.listener.answer(notice)
                 if (clock.now() - at).total_seconds() < 0.5:
                     problems.clear(self._engine.home, "deadline")
         return Response(reply)

@@ -11,12 +11,10 @@ from ebbing.core.system import start_detached
 from ebbing.encoders import adapted, embedder
 from ebbing.engine.context import Context
 from ebbing.sleep.rhythm import quiet_window
-from ebbing.store.database import value
 
 State = Literal["wake", "drowsy", "sleep", "hibernate"]
 _DEEP_AFTER = 6  # times `sleep_after`, outside the quiet window
 _AT_LEAST_EVERY = 6 * 3_600  # seconds; expiries pass, and a model may have become available
-_LATEST = "SELECT max(row) FROM records WHERE trust != 'derived'"
 
 
 class Idling:
@@ -25,7 +23,7 @@ class Idling:
     def __init__(self) -> None:
         self.state: State = "wake"
         self._active, self._lock = time.monotonic(), threading.Lock()
-        self._done: dict[State, tuple[int, float]] = {}  # the last row read, and when
+        self._done: dict[State, tuple[int, float]] = {}  # how far the store had got, and when
         self._process: subprocess.Popen[bytes] | None = None
 
     def wake(self) -> None:
@@ -65,9 +63,8 @@ class Idling:
             embedder.release()
 
     def _work_for(self, context: Context, state: State) -> int:
-        """Return the store's last row, or 0 if this state has lately seen to it."""
-        with context.read() as (connection, _):
-            latest = int(value(connection, _LATEST) or 0)
+        """Return how far the store has got, or 0 if this state has lately seen to that."""
+        latest = context.engine.store.activity()
         read, when = self._done.get(state, (0, 0))
         return latest if latest != read or time.monotonic() - when > _AT_LEAST_EVERY else 0
 

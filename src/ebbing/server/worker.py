@@ -8,16 +8,18 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ebbing.ambient import spool
-from ebbing.ambient.events import Listener, is_own_llm, read_notice
+from ebbing.ambient.events import Listener, Notice, is_own_llm, read_notice
 from ebbing.core import clock, problems, settings
 from ebbing.core.caller import Caller
 from ebbing.core.errors import ModelError, SettingsError, StoreError
 from ebbing.core.system import release_free_memory
 from ebbing.encoders import local, remote
+from ebbing.engine import opening, vector_index
 from ebbing.engine.context import Context, Engine
 from ebbing.intake.writer import fill_in_vectors
 from ebbing.kinds import mirror
 from ebbing.server.idling import Idling
+from ebbing.server.levelling import Levelling
 from ebbing.server.sweeping import Sweeper
 
 _TICK, _RETRY, _UPKEEP = 0.5, 30.0, 5.0  # seconds
@@ -33,6 +35,8 @@ _OWN_SETTINGS = (
     "model_cache",
     "sleep_after",
     "sweep_every",
+    "sync_every",
+    *settings.OF_THE_STORE,
     "mirror_folder",
     "fade_after",
     *(name for name in settings.FIELDS if name.startswith("llm")),
@@ -40,7 +44,7 @@ _OWN_SETTINGS = (
 
 
 class Worker:
-    """Two threads: one captures, the other sees to the model, so a download delays no turn."""
+    """Threads for capture, for the model and for other machines, so that none delays a turn."""
 
     def __init__(self, engine: Engine, on_orphaned: Callable[[], None]) -> None:
         self.listener, self.idling, self._sweeper = Listener(engine), Idling(), Sweeper()
@@ -65,6 +69,7 @@ class Worker:
             self._context().embedder()
         self._capturing.start()
         threading.Thread(target=self._upkeep_loop, daemon=True).start()
+        threading.Thread(target=self._levelling_loop, daemon=True).start()
 
     def stop(self) -> None:
         """Capture what is pending, within reason, and end."""
@@ -93,6 +98,17 @@ class Worker:
         else:
             problems.clear(self._home, topic)
 
+    @contextmanager
+    def spooling(self, notice: Notice) -> Iterator[None]:
+        """Keep an event for later, if the store can't take it now."""
+        try:
+            yield
+        except StoreError:
+            at = clock.to_micros(notice.at) * 1000
+            spooled = spool.Spooled(notice.host.name, notice.payload, notice.overrides, at)
+            spool.put(self._home, self._engine.key, spooled)
+            raise
+
     def _capture_loop(self) -> None:
         while True:
             is_last = self._stopping.is_set()
@@ -100,7 +116,7 @@ class Worker:
                 self._begun += 1
             self._drain_spool()
             for notice in self.listener.due(everything=is_last):
-                with self.attempt("capture"):
+                with self.attempt("capture"), self.spooling(notice):
                     self.listener.capture(notice)
             with self._passes:
                 self._finished += 1
@@ -126,7 +142,7 @@ class Worker:
                 try:
                     self._replay(path)
                 except (StoreError, SettingsError):  # no fault of the payload's
-                    self._spool_retry_at = time.monotonic() + _RETRY
+                    self._spool_retry_at = time.monotonic() + _UPKEEP
                     raise
                 except Exception:
                     spool.set_aside(self._home, path)
@@ -139,6 +155,7 @@ class Worker:
         notice = read_notice(spooled.host, spooled.payload, overrides, at)
         if notice and not is_own_llm(self._home, notice):
             self.listener.replay(notice)
+            problems.clear(self._home, "hook")  # which may have been that the store was down
         path.unlink()
 
     def _upkeep_loop(self) -> None:
@@ -153,14 +170,24 @@ class Worker:
                 if time.monotonic() >= download_at:
                     download_at = time.monotonic() + _DOWNLOAD_RETRY
                     with suppress(ModelError):
-                        if not remote.is_url((own := self._engine.generation()).model):
+                        if not remote.is_url((own := context.generation()).model):
                             local.fetch(own, self._home, context.settings)
                 mirror.sync(context)
+                vector_index.level(context, wait=False)
                 self.idling.tick(context)
                 wait = 0.0 if fill_in_vectors(context) else _UPKEEP
             with self.attempt("sweep"):
                 self._sweeper.tick(self._context())
             release_free_memory()
+
+    def _levelling_loop(self) -> None:
+        levelling = Levelling()
+        while not self._stopping.wait(1):
+            with self.attempt("store"):
+                in_force = opening.settings_of(self._home, self._overrides)
+                if in_force != self._engine.settings:
+                    self._on_orphaned()  # the next daemon opens the right store
+                levelling.tick(self._context())
 
     def _context(self) -> Context:
         return self._engine.context(Caller(source="daemon", overrides=self._overrides))

@@ -12,7 +12,6 @@ from ebbing.core.caller import Caller
 from ebbing.core.home import Home
 from ebbing.engine.context import Engine
 from ebbing.sleep.runner import sleep
-from ebbing.store.database import column
 
 
 def main(path: str, state: str) -> None:
@@ -22,9 +21,7 @@ def main(path: str, state: str) -> None:
     home = Home.locate(path)
     try:
         engine = Engine(home)
-        with engine.database.read() as connection:
-            users = column(connection, "SELECT DISTINCT user FROM records")
-        for user in users:
+        for user in engine.store.sleepers():
             overrides = settings.environment_overrides()
             caller = Caller(user=user, source="daemon", overrides=overrides)
             sleep(engine.context(caller), nap=state == "drowsy", unasked=True)

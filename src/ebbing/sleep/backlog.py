@@ -6,7 +6,6 @@ import numpy as np
 
 from ebbing.core.arrays import Mask
 from ebbing.engine.context import Context
-from ebbing.store import cursors
 from ebbing.store.database import MAIN
 from ebbing.store.snapshot import Snapshot
 
@@ -27,17 +26,14 @@ def unread(
     A record that is hidden now waits for a later sleep, as its branch may yet be merged. So does
     one that the step `after` has not reached.
     """
-    database, user = context.engine.database, context.caller.user
     with context.read_indexed() as (connection, snapshot):
-        source = ("sleep", step, user, connection.branch)
-    state = cursors.load(database, *source) or cursors.load(database, "sleep", step, user, MAIN)
+        cursor = context.cursor("sleep", step, connection.branch)
+    state = cursor.load() or context.cursor("sleep", step, MAIN).load()
     last = state.get("row", 0)
     is_unread = (snapshot.row > last) | np.isin(snapshot.row, state.get("waiting", []))
     is_unread &= wanted(snapshot)
     if after:
-        is_unread &= snapshot.row <= cursors.load(database, "sleep", after, user, MAIN).get(
-            "row", 0
-        )
+        is_unread &= snapshot.row <= context.cursor("sleep", after, MAIN).load().get("row", 0)
     hidden = snapshot.standing.hidden
     waiting = set(snapshot.row[hidden[is_unread[hidden]]].tolist())
     rows = [row for row in snapshot.row[is_unread].tolist() if row not in waiting]
@@ -45,5 +41,5 @@ def unread(
         yield (own := rows[start : start + batch])
         late = [row for row in rows[start + batch :] if row <= last] if own[-1] <= last else []
         state = {"row": max(last, own[-1]), "waiting": [*waiting, *late]}
-        cursors.save(database, state, *source)
+        cursor.save(state)
         advance(start + len(own), len(rows))

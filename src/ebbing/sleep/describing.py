@@ -57,7 +57,8 @@ def describe(context: Context, advance: Advance) -> dict[str, int]:
         with context.change("learn") as change:
             change.connection.execute("DELETE FROM topic_words WHERE topic = ?", (topic,))
             change.connection.executemany(
-                "INSERT INTO topic_words SELECT ?1, ?2, row, ?4, ?5 FROM records WHERE row = ?3",
+                """INSERT INTO topic_words
+                   SELECT NULL, ?1, ?2, row, ?4, ?5 FROM records WHERE row = ?3""",
                 [(topic, use, *each) for use, each in words],
             )
         count += bool(words)

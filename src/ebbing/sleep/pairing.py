@@ -217,7 +217,7 @@ def _may_bear(earlier: Statement, later: Statement) -> bool:
 
 def _are_others(earlier: Statement, later: Statement) -> bool:
     one, other = earlier.record.speaker, later.record.speaker
-    return bool(one and other and one != other)
+    return bool(one and other and one != other) or earlier.record.author != later.record.author
 
 
 def _is_told(earlier: Statement, later: Statement) -> bool:

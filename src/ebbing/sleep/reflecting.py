@@ -14,7 +14,6 @@ from ebbing.intake.deriving import Derived
 from ebbing.recall import affect, scope, topics
 from ebbing.sleep.backlog import Advance
 from ebbing.sleep.linking import nodes
-from ebbing.store import cursors
 from ebbing.store.fetching import fetch
 from ebbing.store.vocabulary import INSIGHT
 from ebbing.text.lessons import overlap
@@ -30,8 +29,8 @@ _REFLECT = (
 
 def reflect(context: Context, _advance: Advance) -> dict[str, int]:
     """Once a day, write digests of the liveliest topics that lack one, and one insight."""
-    database, source = context.engine.database, ("sleep", "reflect", context.caller.user)
-    state, now = cursors.load(database, *source), clock.to_micros(clock.now())
+    cursor = context.cursor("sleep", "reflect")
+    state, now = cursor.load(), clock.to_micros(clock.now())
     if calls_left(context, for_sleep=True) < 1 or now - state.get("at", 0) < clock.DAY:
         return {}
     with context.read_indexed() as (connection, snapshot):
@@ -57,7 +56,7 @@ def reflect(context: Context, _advance: Advance) -> dict[str, int]:
     if found or (
         was_asked and calls_left(context, for_sleep=True) > 0
     ):  # an LLM that failed is tried again
-        cursors.save(database, {"at": now, "row": int(snapshot.row[-1])}, *source)
+        cursor.save({"at": now, "row": int(snapshot.row[-1])})
     return {"insights": deriving.save(context, found)[INSIGHT]}
 
 

@@ -3,12 +3,13 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack, nullcontext
+from dataclasses import replace
 from functools import partial
 
 from ebbing.core import problems
 from ebbing.core.errors import ModelError
 from ebbing.core.knowledge import Slept
-from ebbing.core.system import file_lock
 from ebbing.engine.context import Context
 from ebbing.sleep import (
     challenging,
@@ -32,6 +33,7 @@ STEPS: dict[str, Step] = {
     "mirror": upkeep.mirror_files,
     "expire": upkeep.destroy_expired,
     "embed": upkeep.fill_in_vectors,
+    "index": upkeep.level_vector_index,
     "revise": revising.revise,
     "offer": offering.offer_preferences,
     "extract": extracting.extract,
@@ -60,10 +62,15 @@ def sleep(
 
     A step that breaks stops no other. A sleep that nobody asked for leaves it alone for a while.
     """
-    context = context.calling_as(agent="sleep", write_id=None)
+    context = replace(context.calling_as(agent="sleep", write_id=None), scans=True)
     counts, skipped, failed, home = Counter[str](), [], [], context.engine.home
     context.settings  # noqa: B018 - a mistake in them is the caller's to hear of
-    with file_lock(home.run / "sleep.lock"):
+    store, user = context.engine.store, context.caller.user
+    with ExitStack() as held:
+        wait = not (unasked and store.is_shared)
+        if not held.enter_context(store.exclusive("sleep", user, wait=wait)):
+            return Slept()  # another node is seeing to it
+        held.enter_context(nullcontext() if nap else store.sleeping(user))
         for name, step in STEPS.items():
             if (nap and name in _DEEP) or (unasked and _is_backing_off(context, name)):
                 continue

@@ -4,6 +4,7 @@ import json
 
 from ebbing.core import clock
 from ebbing.core.errors import ModelError
+from ebbing.engine import vector_index
 from ebbing.engine.context import Context
 from ebbing.history.forget import destroy
 from ebbing.intake import writer
@@ -60,9 +61,15 @@ def fill_in_vectors(context: Context, _advance: Advance) -> dict[str, int]:
     return {"embedded": saved}
 
 
+def level_vector_index(context: Context, _advance: Advance) -> dict[str, int]:
+    """Level a vector index that lies outside, if there is one."""
+    vector_index.level(context)
+    return {}
+
+
 def tidy(context: Context, _advance: Advance) -> dict[str, int]:
     """Keep the usage database and the write-ahead log small."""
     context.engine.usage.prune()
     context.engine.uses.prune()
-    context.engine.database.empty_log(patient=False)
+    context.database.empty_log(patient=False)
     return {}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 from ebbing.core import clock
@@ -10,7 +11,7 @@ from ebbing.core.caller import Caller
 from ebbing.core.ids import random_id
 from ebbing.store import timelines
 from ebbing.store.database import MAIN, Connection, Database, rows, value
-from ebbing.store.formats import check_writable
+from ebbing.store.formats import check_present, check_writable
 
 # These hold on every branch, and no revert undoes them.
 FINAL = frozenset({"forget", "expire", "project", "pause", "resume", "tag", "branch", "profile"})
@@ -22,6 +23,7 @@ class Change:
     def __init__(self, connection: Connection, caller: Caller, operation: str) -> None:
         self.connection, self.caller, self.operation = connection, caller, operation
         self.id, self.time = random_id(), clock.to_micros(clock.now())
+        self.places = count()  # of its records
 
     @cached_property
     def seq(self) -> int:
@@ -74,6 +76,7 @@ def change(database: Database, caller: Caller, operation: str) -> Iterator[Chang
     """Open a write transaction whose rows form one change, on the caller's branch."""
     with database.write() as connection:
         check_writable(connection)
+        check_present(connection)
         timelines.enter(connection, caller)
         yield Change(connection, caller, operation)
 

@@ -7,35 +7,44 @@ from typing import Any
 from ebbing.core.ids import derived_id
 from ebbing.store.database import Connection, Database, value
 
-
-def load(database: Database, *source: str) -> dict[str, Any]:
-    """Return the state saved for a source; empty for a new one."""
-    with database.read() as connection:
-        return _state(connection, source)
+_PUT = """INSERT INTO cursors (source, user, state) VALUES (?, ?, ?)
+          ON CONFLICT (source) DO UPDATE SET state = excluded.state"""
 
 
-def save(database: Database, state: Mapping[str, Any], *source: str) -> None:
-    """Save a source's state. Do it only after what was read from it is stored."""
-    with database.write() as connection:
-        _put(connection, state, source)
+class Cursor:
+    """The state that one user keeps for one source. Records' rows go under "row" or "waiting"."""
+
+    def __init__(self, database: Database, user: str, *source: str) -> None:
+        self._database, self._user, self._source = database, user, derived_id(user, *source)
+
+    def load(self) -> dict[str, Any]:
+        """Return the state; empty for a new source."""
+        with self._database.read() as connection:
+            return self._state(connection)
+
+    def save(self, state: Mapping[str, Any]) -> None:
+        """Save the state. Do it only after what was read from the source is stored."""
+        with self._database.write() as connection:
+            connection.execute(_PUT, (self._source, self._user, json.dumps(state)))
+
+    def update(self, change: Callable[[dict[str, Any]], dict[str, Any]]) -> dict[str, Any]:
+        """Change the state in one step, and return it. Nothing is written if it is the same."""
+        if change(state := self.load()) != state:
+            with self._database.write() as connection:
+                state = change(self._state(connection))
+                connection.execute(_PUT, (self._source, self._user, json.dumps(state)))
+        return state
+
+    def _state(self, connection: Connection) -> dict[str, Any]:
+        saved = value(connection, "SELECT state FROM cursors WHERE source = ?", self._source)
+        return dict(json.loads(saved or "{}"))
 
 
-def update(
-    database: Database, change: Callable[[dict[str, Any]], dict[str, Any]], *source: str
-) -> dict[str, Any]:
-    """Change a source's state in one step, and return it. Nothing is written if it is the same."""
-    if change(state := load(database, *source)) != state:
-        with database.write() as connection:
-            _put(connection, state := change(_state(connection, source)), source)
-    return state
-
-
-def _state(connection: Connection, source: tuple[str, ...]) -> dict[str, Any]:
-    saved = value(connection, "SELECT state FROM cursors WHERE source = ?", derived_id(*source))
-    return dict(json.loads(saved or "{}"))
-
-
-def _put(connection: Connection, state: Mapping[str, Any], source: tuple[str, ...]) -> None:
-    connection.execute(
-        "INSERT OR REPLACE INTO cursors VALUES (?, ?)", (derived_id(*source), json.dumps(state))
-    )
+def shifted(state: str, rows: int) -> str:
+    """Return a stored state for records that have all moved on by so many rows."""
+    own = json.loads(state)
+    if isinstance(own.get("row"), int):
+        own["row"] += rows
+    if isinstance(own.get("waiting"), list):
+        own["waiting"] = [row + rows for row in own["waiting"]]
+    return json.dumps(own)

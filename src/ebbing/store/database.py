@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +35,8 @@ _FAULTS: dict[type[apsw.Error], str] = {
 
 class Database:
     """Hands out connections inside transactions. Readers never wait for a writer."""
+
+    cache_kilobytes = 4_000  # of each connection
 
     def __init__(self, path: Path, key: bytes, *, durable: bool = True, wait: float = 60) -> None:
         # Plain apsw has the same import name, ignores the key and would write plain text.
@@ -100,11 +102,22 @@ class Database:
                 connection.set_busy_timeout(int(self._wait * 1000))
         return not busy
 
+    def shrink(self) -> None:
+        """Give back the room of deleted rows."""
+        with self.connection() as connection:
+            connection.execute("VACUUM")
+        self.empty_log()
+
+    def rest(self) -> None:
+        """Close the idle connections. The next use opens another."""
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
+
     def close(self) -> None:
         """Close idle connections now, and borrowed ones as they come back."""
         self._closed = True
-        while self._idle:
-            self._idle.pop().close()
+        self.rest()
 
     def _connect(self) -> Connection:
         connection = Connection(str(self.path), flags=apsw.SQLITE_OPEN_READWRITE)
@@ -116,7 +129,7 @@ class Database:
             connection.pragma("fullfsync", self._durable)
             connection.pragma("secure_delete", "on")
             connection.pragma("temp_store", "memory")
-            connection.pragma("cache_size", -4_000)
+            connection.pragma("cache_size", -self.cache_kilobytes)
             connection.pragma("journal_size_limit", 16 << 20)
             connection.create_scalar_function(
                 "branch", lambda *_: connection.branch, 0, deterministic=True
@@ -148,6 +161,23 @@ def _transaction(connection: Connection, begin: str) -> Iterator[None]:
     finally:
         if connection.in_transaction:
             connection.execute("ROLLBACK")
+
+
+@contextmanager
+def recording(connection: Connection) -> Iterator[list[tuple[str, list[object]]]]:
+    """Yield a list that ends up with the table and primary key of each row that was changed."""
+    touched: list[tuple[str, list[object]]] = []
+    with closing(apsw.Session(connection, "main")) as session:
+        session.attach()
+        yield touched
+        for each in apsw.Changeset.iter(session.patchset()):
+            values = (each.new if each.op == "INSERT" else each.old) or ()
+            touched.append((each.name, [values[place] for place in sorted(each.pk_columns)]))
+
+
+def renew_epoch(connection: Connection) -> None:
+    """Have every index in RAM start afresh."""
+    connection.execute("UPDATE meta SET value = abs(random()) WHERE key = 'epoch'")
 
 
 def rows(connection: Connection, query: str, *values: Any) -> list[Any]:

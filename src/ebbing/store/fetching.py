@@ -17,7 +17,7 @@ from ebbing.store.projects import Projects
 
 METADATA = "metadata"  # a key of `meta`, and a mark that holds all of it anew, as JSON
 _Fields = dict[str, Any]
-_COLUMNS = "id text kind title name category role speaker conversation agent source trust"
+_COLUMNS = "id text kind title name category role speaker conversation agent source trust author"
 _AS_STORED = _COLUMNS.split()
 _RECORDS = f"""
     SELECT row, at, at_offset, scope, tags, meta, is_live, last_used(id), {", ".join(_AS_STORED)},
@@ -26,21 +26,22 @@ _RECORDS = f"""
     FROM placed_records r WHERE row IN (SELECT value FROM json_each(?))"""
 _MARKS = """SELECT target, type, value FROM live_marks
             WHERE target IN (SELECT value FROM json_each(?)) ORDER BY row"""
-_SUCCESSORS = """SELECT n.id, n.at, n.at_offset, start, stop FROM live_links l
+_SUCCESSORS = """SELECT DISTINCT n.id, n.at, n.at_offset, start, stop FROM live_links l
                  JOIN live_records n ON n.id = l.source
-                 WHERE target = ? AND type = 'supersedes' ORDER BY n.at"""
+                 WHERE target = ? AND type = 'supersedes' ORDER BY n.at, n.id, start, stop"""
 # Of an evidence link `e`. That things have changed since, as sleep notices, unsays no lesson.
 IS_WITHDRAWN = """EXISTS (SELECT 1 FROM live_links s CROSS JOIN changes c ON c.seq = s.change
     WHERE s.target = e.target AND s.type = 'supersedes' AND operation NOT IN ('sleep', 'link')
     AND coalesce(s.start < e.stop AND e.start < s.stop, 1))"""
 _EVIDENCE = f"""SELECT target, coalesce(conversation, target)
     FROM json_each(?) j CROSS JOIN live_links e ON e.source = j.value
-    JOIN live_records r ON r.id = target WHERE e.type = 'evidence' AND NOT {IS_WITHDRAWN}"""
+    JOIN live_records r ON r.id = target WHERE e.type = 'evidence' AND NOT {IS_WITHDRAWN}
+    ORDER BY j.key, r.at, r.id"""
 _COUNTERS = """SELECT r.id FROM json_each(?) j CROSS JOIN live_links ON target = j.value
                JOIN holding_records r ON r.id = live_links.source
-               WHERE live_links.type = 'counters'"""
+               WHERE live_links.type = 'counters' ORDER BY r.at, r.id"""
 _RIVALS = """SELECT target FROM open_conflicts WHERE source = ?1
-             UNION SELECT source FROM open_conflicts WHERE target = ?1"""
+             UNION SELECT source FROM open_conflicts WHERE target = ?1 ORDER BY 1"""
 
 
 def fetch(connection: Connection, projects: Projects, wanted: Sequence[int]) -> list[Record]:

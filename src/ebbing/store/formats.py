@@ -1,7 +1,7 @@
 """The store's format number, and the path from each format to the next."""
 
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 
 from ebbing.core.errors import StoreError
@@ -44,6 +44,15 @@ def check_writable(connection: Connection) -> None:
         raise StoreError("This store was written by a newer Ebbing. Upgrade Ebbing to use it.")
 
 
+def check_present(connection: Connection) -> None:
+    """Refuse the empty file that stays behind when a store moves to PostgreSQL."""
+    if value(connection, "SELECT 1 FROM meta WHERE key = 'moved_out'"):
+        raise StoreError(
+            "This home's store was moved to PostgreSQL. Name that in the setting `store` or in "
+            "EBBING_STORE, and restart this program."
+        )
+
+
 def _bring_up_to_date(database: Database, key: Key) -> None:
     with database.read() as connection:
         found = value(connection, "PRAGMA user_version")
@@ -52,10 +61,16 @@ def _bring_up_to_date(database: Database, key: Key) -> None:
             return
     if found:
         _back_up(database, database.path.with_name(f"ebbing.format-{found}.db"), key)
-    with database.write() as connection:
-        for step in MIGRATIONS[found:]:
+    lay_out(database.write)
+
+
+def lay_out(write: Callable[[], AbstractContextManager[Connection]]) -> None:
+    """Take a file through the steps that it lacks, in one transaction."""
+    with write() as connection:
+        for step in (steps := MIGRATIONS[value(connection, "PRAGMA user_version") :]):
             step(connection)
-        connection.pragma("user_version", len(MIGRATIONS))
+        if steps:
+            connection.pragma("user_version", len(MIGRATIONS))
 
 
 def _back_up(database: Database, path: Path, key: Key) -> None:

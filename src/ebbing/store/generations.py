@@ -5,7 +5,7 @@ from dataclasses import astuple, fields
 from typing import NamedTuple
 
 from ebbing.core.generation import Generation
-from ebbing.store.database import Connection, column, rows, value
+from ebbing.store.database import Connection, column, renew_epoch, rows, value
 
 _FIELDS = ", ".join(each.name for each in fields(Generation))
 _WITHOUT_VECTOR = """FROM parts p WHERE p.row > ?2
@@ -84,4 +84,4 @@ def switch(connection: Connection, row: int) -> None:
     connection.execute("DELETE FROM awaiting_vectors")
     connection.execute(f"INSERT INTO awaiting_vectors SELECT row {_WITHOUT_VECTOR}", (row, 0))
     connection.execute("UPDATE generations SET in_use = 1 WHERE row = ?", (row,))
-    connection.execute("UPDATE meta SET value = value + 1 WHERE key = 'epoch'")
+    renew_epoch(connection)

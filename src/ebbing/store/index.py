@@ -14,6 +14,7 @@ from ebbing.core.caller import Caller
 from ebbing.core.system import release_free_memory
 from ebbing.store import generations, profiles, timelines
 from ebbing.store.database import Connection, Database, rows, value
+from ebbing.store.nearest.stored import StoredVectors
 from ebbing.store.projects import Projects
 from ebbing.store.snapshot import LABELS, Snapshot, inverse_norms, locate
 from ebbing.store.standing import NONE, load_standing
@@ -21,6 +22,7 @@ from ebbing.store.vocabulary import SCOPE
 
 _BATCH = 5_000  # rows held as Python objects at a time
 _VIEWS_KEPT = 3
+_OVERHEAD = 100_000  # bytes, of even an empty index
 
 
 class _Level(NamedTuple):
@@ -44,10 +46,15 @@ _ANY_HIDDEN_AFTER = "SELECT 1 FROM placed_records WHERE row > ? AND NOT is_live 
 class Index:
     """One user's snapshot. It reads only what is new, and never changes one that is in use."""
 
-    def __init__(self, database: Database, user: str) -> None:
-        self._database, self._user = database, user
+    def __init__(self, database: Database, user: str, *, holds_vectors: bool) -> None:
+        self._database, self._user, self._holds_vectors = database, user, holds_vectors
         self._lock = threading.Lock()
         self._reset()
+
+    @property
+    def bytes_held(self) -> int:
+        """About how much memory it takes."""
+        return self._snapshot.bytes_held + _OVERHEAD
 
     def _reset(self) -> None:
         self._level = _Level()
@@ -88,7 +95,7 @@ class Index:
         labels = dict(snapshot.labels)
         if moved := {place: scope or None for place, scope in standing.marks[SCOPE].items()}:
             labels["project"] = labels["project"].changed(moved)
-        view = replace(snapshot, standing=standing, labels=labels)
+        view = replace(snapshot, standing=standing, labels=labels, labels_as_stored=snapshot.labels)
         recent = dict(list(self._views.items())[-_VIEWS_KEPT:])
         self._views = recent | {connection.branch: (level, view)}
         return view
@@ -159,7 +166,7 @@ class Index:
         if stored is None:
             return replace(snapshot, parts=replace(parts, scale=scale))
         generation_row, generation = stored
-        self._make_room(count, generation.width)
+        self._make_room(count * self._holds_vectors, generation.width)
         total = parts.vector_sum
         query = "SELECT part, vector FROM vectors WHERE seq > ? AND generation = ?"
         for part, blobs in _columns(connection, query, self._level.vector, generation_row):
@@ -167,18 +174,21 @@ class Index:
             part_rows = np.array(part, np.int64)
             places = locate(parts.row, part_rows)
             new = new[np.isin(part_rows, parts.row[places])]
-            # Earlier snapshots share the matrix, but their scale for these places stays 0.
-            self._matrix[places], scale[places] = new, inverse_norms(new)
+            scale[places] = inverse_norms(new)
+            if self._holds_vectors:  # earlier snapshots share it, but their scale there stays 0
+                self._matrix[places] = new
             weights = scale[places] * ~np.isin(parts.owner[places], snapshot.derived)
             added = np.einsum("i,ij->j", weights, new, dtype=np.float32)
             total = added if total is None else total + added
-        filled = replace(parts, vectors=self._matrix[:count], scale=scale, vector_sum=total)
+        on_disk = StoredVectors(self._database, generation_row, generation.width, parts.row)
+        vectors = self._matrix[:count] if self._holds_vectors else on_disk
+        filled = replace(parts, vectors=vectors, scale=scale, vector_sum=total)
         return replace(snapshot, parts=filled, generation=generation)
 
     def _make_room(self, count: int, width: int) -> None:
         if len(self._matrix) < count or self._matrix.shape[1] != width:
             # Spare rows cost no memory until they are written.
-            grown = np.zeros((count * 2 + 1024, width), np.int8)
+            grown = np.zeros((count * 2 + 64, width), np.int8)
             if self._matrix.size:
                 grown[: len(self._matrix)] = self._matrix
             self._matrix = grown

@@ -10,6 +10,8 @@ from ebbing.store.database import Connection, rows
 
 Alias = tuple[str, str]  # kind and value
 Rule = Literal["included", "excluded"]
+_MERGES = """SELECT source, target FROM links l JOIN changes c ON c.seq = l.change
+             WHERE type = 'merged_into' ORDER BY clock, c.id, source, target"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,13 +30,17 @@ class Projects:
         aliases = {(kind, text): project for kind, text, project in rows(connection, query, user)}
         own = set(aliases.values())
         names = marks_of_type(connection, "project_name", "marks")
-        merges = "SELECT source, target FROM links WHERE type = 'merged_into' ORDER BY row"
-        return cls(
+        projects = cls(
             aliases,
             {project: name for project, name in names.items() if project in own},
             marks_of_type(connection, "project_rule", "marks"),
-            dict(rows(connection, merges)),
+            {},
         )
+        for merge in rows(connection, _MERGES):  # two devices may have merged in opposite ways
+            source, target = map(projects.current, merge)
+            if source != target:
+                projects.merged_into[source] = target
+        return projects
 
     def current(self, project: str) -> str:
         """Follow merges to the project that stands for this one now."""

@@ -10,7 +10,7 @@ from ebbing.core import clock
 from ebbing.core.errors import InputError, NotFoundError
 from ebbing.core.records import Draft
 from ebbing.store.changes import Change
-from ebbing.store.database import Connection, column, rows, value
+from ebbing.store.database import Connection, column, renew_epoch, rows, value
 from ebbing.store.postings import encode
 from ebbing.store.projects import Projects
 from ebbing.text.terms import wording_digest
@@ -35,19 +35,7 @@ class Part:
 def insert(change: Change, draft: Draft, parts: Iterable[Part]) -> list[int]:
     """Write a record and its parts. Returns its parts' rows."""
     connection = change.connection
-    row = change.append(
-        "records",
-        **{name: getattr(draft, name) for name in _DRAFT_FIELDS}
-        | {
-            "at": clock.to_micros(draft.at),
-            "at_offset": clock.offset_seconds(draft.at),
-            "written": change.time,
-            "position": _next_position(connection, draft),
-            "tags": json.dumps(draft.tags),
-            "meta": json.dumps(draft.meta),
-            "wording": wording_digest(draft.text) if draft.kind == "note" else None,
-        },
-    )
+    row = change.append("records", **_columns(change, draft), written=change.time)
     part_rows = []
     for part in parts:
         traits = bytes(round(trait * 255) for trait in part.traits)
@@ -67,11 +55,32 @@ def insert(change: Change, draft: Draft, parts: Iterable[Part]) -> list[int]:
     return part_rows
 
 
-def _next_position(connection: Connection, draft: Draft) -> int | None:
+def reassign(change: Change, draft: Draft) -> None:
+    """Let another telling of a stored record, with the same words, stand for it."""
+    columns = _columns(change, draft) | {"change": change.seq}
+    query = f"UPDATE records SET {', '.join(f'{name} = ?' for name in columns)} WHERE id = ?"
+    change.connection.execute(query, (*columns.values(), draft.id))
+    renew_epoch(change.connection)
+
+
+def _columns(change: Change, draft: Draft) -> dict[str, Any]:
+    return {name: getattr(draft, name) for name in _DRAFT_FIELDS} | {
+        "at": clock.to_micros(draft.at),
+        "at_offset": clock.offset_seconds(draft.at),
+        "position": _position(change, draft),
+        "tags": json.dumps(draft.tags),
+        "meta": json.dumps(draft.meta),
+        "wording": wording_digest(draft.text) if draft.kind == "note" else None,
+    }
+
+
+def _position(change: Change, draft: Draft) -> int:
+    if draft.position is not None:
+        return draft.position
     if draft.conversation is None:
-        return None
+        return next(change.places)
     query = "SELECT coalesce(max(position) + 1, 0) FROM records WHERE user = ? AND conversation = ?"
-    return int(value(connection, query, draft.user, draft.conversation))
+    return int(value(change.connection, query, draft.user, draft.conversation))
 
 
 def text_of(connection: Connection, record_id: str) -> str | None:
@@ -135,10 +144,11 @@ def ids_in(connection: Connection, wanted: Iterable[int]) -> dict[int, str]:
 def repeats(connection: Connection, record_id: str) -> list[tuple[str, int]]:
     """Return the id and time of each saying of the same thing, itself included, the first first."""
     query = """WITH first (id) AS (SELECT coalesce(
-                   (SELECT target FROM live_links WHERE source = ?1 AND type = 'repeats'), ?1))
+                   (SELECT min(+target) FROM live_links
+                    WHERE source = ?1 AND type = 'repeats'), ?1))
                SELECT id, at FROM live_records WHERE id IN (SELECT id FROM first UNION
                    SELECT source FROM first JOIN live_links ON target = id AND type = 'repeats')
-               ORDER BY id != (SELECT id FROM first), at"""
+               ORDER BY id != (SELECT id FROM first), at, id"""
     return rows(connection, query, record_id)
 
 

@@ -27,9 +27,10 @@ CREATE TABLE records (
     role TEXT,
     speaker TEXT,
     conversation TEXT,
-    position INTEGER,  -- order of arrival within the conversation
+    position INTEGER,  -- order of arrival within the conversation or, without one, the change
     source TEXT,
     trust TEXT NOT NULL,
+    author TEXT,  -- the teammate who shared it; null: the user's own
     at INTEGER NOT NULL,
     at_offset INTEGER NOT NULL,  -- seconds east of UTC
     written INTEGER NOT NULL,
@@ -109,14 +110,15 @@ CREATE TABLE pauses (
     until INTEGER
 ) STRICT;
 
--- What follows is derived, or belongs to this machine alone.
+-- What follows is derived, or belongs to this store alone, and is not synced. PostgreSQL sees every
+-- primary key, so none may hold text.
 
 -- The open branches, and the changes that don't count on each or on main. See timelines.py.
 CREATE TABLE branches (
+    id TEXT PRIMARY KEY,
     user TEXT NOT NULL,
     name TEXT NOT NULL,
-    id TEXT NOT NULL,
-    PRIMARY KEY (user, name)
+    UNIQUE (user, name)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE hidden (
@@ -182,6 +184,7 @@ CREATE INDEX edges_by_target ON edges (target, type);
 CREATE TABLE topic_members (record INTEGER PRIMARY KEY, topic TEXT NOT NULL) STRICT;
 CREATE INDEX topic_members_by_topic ON topic_members (topic);
 CREATE TABLE topic_words (
+    row INTEGER PRIMARY KEY,
     topic TEXT NOT NULL,
     use TEXT NOT NULL,  -- name or summary
     record INTEGER NOT NULL,
@@ -212,18 +215,59 @@ CREATE TABLE vectors (
 
 CREATE TABLE awaiting_vectors (part INTEGER PRIMARY KEY) STRICT;
 
--- How far something outside has been read: a transcript, a document, a journal.
+-- For a vector index outside, which has to let go of them too.
+CREATE TABLE erased_parts (
+    row INTEGER PRIMARY KEY AUTOINCREMENT,
+    user TEXT NOT NULL,
+    part INTEGER NOT NULL
+) STRICT;
+
+-- How far something has been read: a transcript, a document, the records by a step of sleep.
 CREATE TABLE cursors (
-    source TEXT PRIMARY KEY,
+    row INTEGER PRIMARY KEY,
+    source TEXT NOT NULL UNIQUE,
+    user TEXT NOT NULL,
     state TEXT NOT NULL  -- a JSON object
-) STRICT, WITHOUT ROWID;
+) STRICT;
 
 -- Access to the HTTP API. Only a token's digest is kept.
 CREATE TABLE tokens (
-    name TEXT PRIMARY KEY,
+    row INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
     digest TEXT NOT NULL UNIQUE,
     user TEXT NOT NULL,
     projects TEXT,  -- a JSON array; null: all
     access TEXT NOT NULL,
     created INTEGER NOT NULL
+) STRICT;
+
+-- The folders that a user syncs through.
+CREATE TABLE folders (
+    id TEXT PRIMARY KEY,
+    user TEXT NOT NULL,
+    path TEXT NOT NULL,
+    key TEXT NOT NULL,
+    device TEXT NOT NULL,  -- this store's subfolder
+    name TEXT NOT NULL,  -- what the others call it: a machine, or a teammate
+    project TEXT,  -- the one that a team shares; null: all, among the user's own devices
+    sent_up_to TEXT NOT NULL DEFAULT '{}',  -- a JSON object: the last row looked at, by table
+    is_settled INTEGER NOT NULL DEFAULT 1  -- 0 while what arrived has yet to be reconciled
 ) STRICT, WITHOUT ROWID;
+
+-- What a folder held when it was last read. See sync/items.py for the keys.
+CREATE TABLE folder_files (
+    row INTEGER PRIMARY KEY,
+    folder TEXT NOT NULL,
+    name TEXT NOT NULL,
+    stamp TEXT NOT NULL,
+    UNIQUE (folder, name)
+) STRICT;
+CREATE TABLE folder_items (
+    row INTEGER PRIMARY KEY,
+    folder TEXT NOT NULL,
+    key TEXT NOT NULL,
+    file TEXT NOT NULL,
+    change_id TEXT  -- null once its body is erased
+) STRICT;
+CREATE INDEX folder_items_by_key ON folder_items (folder, key);
+CREATE INDEX folder_items_by_file ON folder_items (file);

@@ -1,7 +1,7 @@
 """One user's records as columns in RAM: all that ranking needs, and no text."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 
 import numkong
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ebbing.core.arrays import Floats, Integers, Mask, Octets, Quantized
 from ebbing.core.generation import Generation
 from ebbing.core.profile import Profile
+from ebbing.store.nearest.stored import StoredVectors
 from ebbing.store.postings import Postings
 from ebbing.store.projects import Projects
 from ebbing.store.standing import NONE, Standing
@@ -19,6 +20,7 @@ from ebbing.store.vocabulary import DERIVED
 from ebbing.text.traits import Traits
 
 LABELS = ("project", "kind", "role", "speaker", "agent", "conversation")
+_OBJECT_BYTES = 300  # a label's string, and its places in dictionaries
 _PROBES, _BLOCK = 32, 1_024  # vectors and parts that meet at a time, and fit a core's cache
 
 
@@ -70,14 +72,16 @@ class Parts:
     telling: Octets = field(default_factory=lambda: np.empty(0, np.uint8))
     traits: Octets = field(default_factory=lambda: np.empty((0, len(Traits._fields)), np.uint8))
     postings: Postings = field(default_factory=Postings)
-    vectors: Quantized = field(default_factory=lambda: np.empty((0, 0), np.int8))
+    vectors: Quantized | StoredVectors = field(default_factory=lambda: np.empty((0, 0), np.int8))
     scale: Floats = field(default_factory=lambda: np.empty(0, np.float32))  # 1/norm; 0: no vector
     vector_sum: Floats | None = None  # of the unit vectors of what was said; None at first
 
     def cosines(self, vector: Floats, among: Integers | slice = slice(None)) -> Floats:
         """Return the cosine of a vector with every part's, or some; 0 for a part that has none."""
         probe = quantize(vector[None])
-        dots = np.asarray(numkong.cdist(probe, self.vectors[among], "dot", out_dtype="float32"))
+        if not len(vectors := self.vectors[among]):
+            return np.zeros(0, np.float32)
+        dots = np.asarray(numkong.cdist(probe, vectors, "dot", out_dtype="float32"))
         cosines: Floats = dots.reshape(-1) * self.scale[among] * inverse_norms(probe)[0]
         return cosines
 
@@ -107,6 +111,7 @@ class Snapshot:
     generation: Generation | None = None
     parts: Parts = field(default_factory=Parts)
     labels: Mapping[str, Labels] = field(default_factory=lambda: dict.fromkeys(LABELS, Labels()))
+    labels_as_stored: Mapping[str, Labels] = field(default_factory=dict)  # before any move
     row: Integers = field(default_factory=_integers)
     at: Integers = field(default_factory=_integers)
     first_part: Integers = field(default_factory=_integers)
@@ -119,6 +124,14 @@ class Snapshot:
 
     def __len__(self) -> int:
         return len(self.row)
+
+    @cached_property
+    def bytes_held(self) -> int:
+        """About how much memory it takes."""
+        columns = [getattr(own, each.name) for own in (self, self.parts) for each in fields(own)]
+        columns += [*self.parts.postings.runs, *(each.codes for each in self.labels.values())]
+        objects = sum(len(each.values) for each in self.labels.values())
+        return sum(getattr(each, "nbytes", 0) for each in columns) + _OBJECT_BYTES * objects
 
     @cached_property
     def later_parts(self) -> Integers:

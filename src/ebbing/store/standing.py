@@ -97,7 +97,7 @@ _NUMERIC = (
 )
 _PAIRS = """SELECT old.row, new.row FROM live_links l JOIN records old ON old.id = l.target
             JOIN live_records new ON new.id = l.source
-            WHERE type = ? AND start IS NULL AND old.user = ? ORDER BY new.at DESC"""
+            WHERE type = ? AND start IS NULL AND old.user = ? ORDER BY new.at DESC, new.id DESC"""
 _SENTENCES = """
     SELECT old.row, new.row, type = 'conflicts',
            coalesce(start, 0), coalesce(stop, length(old.text)),

@@ -39,20 +39,20 @@ class Log:
     @classmethod
     def load(cls, connection: Connection, user: str) -> "Log":
         """Read the whole log."""
-        query = f"SELECT {', '.join(Entry._fields)} FROM changes WHERE user = ? ORDER BY clock DESC"
+        query = f"""SELECT {", ".join(Entry._fields)} FROM changes WHERE user = ?
+                    ORDER BY clock DESC, id DESC"""
         entries = {row[1]: Entry(*row) for row in rows(connection, query, user)}
         targets = defaultdict(list)
         query = "SELECT source, type, target FROM links WHERE type IN (?, ?, ?, ?)"
         for source, kind, target in rows(connection, query, REVERTS, MERGES, DROPS, TAGS):
             targets[source, kind].append(target)
-        named = rows(
-            connection, "SELECT target, value FROM marks WHERE type = ? ORDER BY row", BRANCH
-        )
-        return cls(entries, dict(targets), {id: name for id, name in named if id in entries})
+        named = dict(rows(connection, "SELECT target, value FROM marks WHERE type = ?", BRANCH))
+        names = {id: named[id] for id in reversed(entries) if id in named}
+        return cls(entries, dict(targets), names)
 
     def live(self, branch: str, until: int = clock.NEVER) -> set[str]:
         """Return the ids of the changes that count on a branch, or counted at a time."""
-        fork = clock.NEVER if branch == MAIN else self.entries[branch].clock
+        fork = self.entries[branch].clock if branch in self.entries else clock.NEVER
         live, reverted, on_main = set(), set[str](), {MAIN}
         for entry in self.entries.values():
             is_seen = entry.branch == branch or (entry.clock <= fork and entry.branch in on_main)
@@ -87,7 +87,8 @@ def rebuild(connection: Connection, user: str) -> None:
         (user, user),
     )
     connection.executemany(
-        "INSERT INTO branches VALUES (?, ?, ?)", [(user, *each) for each in branches.items()]
+        "INSERT INTO branches (user, name, id) VALUES (?, ?, ?)",
+        [(user, *each) for each in branches.items()],
     )
     for branch in (MAIN, *branches.values()):
         live = log.live(branch)

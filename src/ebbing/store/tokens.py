@@ -15,7 +15,7 @@ def add(connection: Connection, token: Token, secret: str) -> bool:
     """Keep a token. False if its name is taken."""
     projects = token.projects and json.dumps(token.projects)
     terms = token.user, projects, token.access, clock.to_micros(token.created_at)
-    query = "INSERT OR IGNORE INTO tokens VALUES (?, ?, ?, ?, ?, ?) RETURNING 1"
+    query = "INSERT OR IGNORE INTO tokens VALUES (NULL, ?, ?, ?, ?, ?, ?) RETURNING 1"
     return bool(rows(connection, query, token.name, digest(secret), *terms))
 
 

@@ -19,9 +19,12 @@ def labels(record: Mapping[str, Any], now: datetime) -> dict[str, str | None]:
     """Return the labels of a record, which is given as JSON values."""
     who, kind = record["speaker"] or record["role"] or record["trust"], record["kind"]
     is_agents = record["agent"] and who == "assistant"
+    who = f"assistant {record['agent']}" if is_agents else who
+    if author := record["author"]:
+        who = f"teammate {author}" + f", {who}" * (who not in ("user", "teammate"))
     done, due = record["done_at"], record["due_at"]
     return {
-        "by": f"assistant {record['agent']}" if is_agents else who,
+        "by": who,
         "when": age(datetime.fromisoformat(record["at"]), now),
         "id": record["id"][:SHORT],
         "kind": None if kind in ("turn", "note", "document") else kind,

@@ -12,6 +12,7 @@ _TOKEN_SHAPES = (
     r"gl(?:pat|rt|dt|ptt)-[\w.-]{19,}\w",  # GitLab
     r"sk-(?:ant|proj|svcacct|admin|or)-[\w-]{20,}",  # Anthropic, OpenAI, OpenRouter
     r"sk-[A-Za-z0-9]{20,}",
+    r"ebb_[\w-]{43}|ebbing-(?:own|team)-[a-z2-7]{56}",  # our own tokens and sync keys
     r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}",  # Stripe
     r"whsec_[A-Za-z0-9+/]{24,}=*",
     r"(?:AKIA|ASIA)[A-Z0-9]{16}\b",  # AWS

@@ -6,6 +6,7 @@ from contextlib import suppress
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
@@ -67,7 +68,9 @@ class Gate:
         _check_site(request, in_force)
         if path in _OPEN or path.startswith("/assets/"):
             return await _body(request, _OPEN_BYTES, "")
-        if (token := self._token(request)) is None:
+        may_wait = self._door.engine.store.is_shared  # a reader of the embedded store never does
+        token = await run_in_threadpool(self._token, request) if may_wait else self._token(request)
+        if token is None:
             message = (
                 "That token is unknown or revoked."
                 if "authorization" in request.headers
@@ -89,7 +92,7 @@ class Gate:
             return None
         if session := self._door.sessions.with_secret(secret.strip()):
             return session
-        with self._door.engine.database.read() as connection:  # a reader never waits
+        with self._door.engine.store.common.read() as connection:
             return tokens.with_secret(connection, secret.strip())
 
     def _wait(self, token: Token, rate: int) -> float:

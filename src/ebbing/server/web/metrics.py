@@ -32,7 +32,7 @@ class Metrics:
             "ebbing_request_seconds", "Time to answer.", ["path"], buckets=_BUCKETS, registry=own
         )
         size = Gauge("ebbing_store_bytes", "The store's size on disk.", registry=own)
-        size.set_function(lambda: home.store.stat().st_size)
+        size.set_function(lambda: _size(home))
         faults = Gauge("ebbing_open_problems", "Faults that `ebbing status` shows.", registry=own)
         faults.set_function(lambda: len(problems.open_problems(home)))
 
@@ -56,3 +56,10 @@ class Metrics:
             await app(scope, receive, send_counted)
 
         return counted
+
+
+def _size(home: Home) -> int:
+    """With PostgreSQL, that of this node's cache."""
+    return sum(
+        path.stat().st_size for path in (home.store, *home.cache.glob("*.db")) if path.exists()
+    )

@@ -49,7 +49,7 @@ def make_site(door: Door) -> ASGIApp:
 
 def _about_the_server(door: Door, metrics: Metrics) -> list[Route]:
     def health(_request: Request, _body: bytes) -> Response:
-        with door.engine.database.read() as connection:
+        with door.engine.store.common.read() as connection:
             value(connection, "SELECT count(*) FROM meta")
         return json_reply({"status": "ok", "version": VERSION})
 

@@ -51,6 +51,11 @@ export function caption({ kind, name, title, source }) {
 
 /** Who said it. */
 export function author(record) {
+  const own = speaker(record);
+  return record.author ? (own === "You" ? record.author : `${own}, from ${record.author}`) : own;
+}
+
+function speaker(record) {
   if (record.kind === "document") return fileName(record.source ?? "A document");
   if (record.trust === "derived") return "Learned in sleep";
   if (record.speaker) return record.speaker;

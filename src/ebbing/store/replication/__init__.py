@@ -1,0 +1,1 @@
+"""Taking a store past one machine: journals, and the local copy of one."""
