@@ -69,7 +69,7 @@ def test_each_device_writes_only_its_own_files_and_rests_when_nothing_is_new(dev
 
     changed = {path for path, content in files(devices.folder).items() if before[path] != content}
     assert len({path.parent for path in changed}) == 1
-    assert "until the device that wrote it syncs" in desktop.sync.run()[0].problems[0]
+    assert "until laptop syncs" in desktop.sync.run()[0].problems[0]
     assert "quokka" in devices.unsealed()
     assert laptop.sync.run()[0].forgotten == 1
     assert "quokka" not in devices.unsealed()
@@ -175,7 +175,7 @@ def test_repeated_foreign_and_lost_files_do_no_harm(devices, pair, tmp_path):
 
     (synced,) = desktop.sync.run()
 
-    assert (synced.received, synced.repeated) == (0, (str(copy),))
+    assert (synced.received, synced.repeated, synced.others) == (0, (str(copy),), ("laptop",))
     assert "another key" in synced.problems[0]
     shutil.rmtree(path.parent)  # the laptop is lost, and its files with it
     desktop.sync.run()

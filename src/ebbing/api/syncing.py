@@ -34,7 +34,7 @@ class Sync(Operations):
         Args:
             folder: One that Syncthing, Dropbox, a network share or git carries.
             key: To join a folder that another device has started.
-            name: What teammates see as the author. By default, the login name.
+            name: What the others see. By default, the login name in a team, else the machine's.
         """
         key = None if key is None else check.text(key, "key")
         name = None if name is None else check.line(name, "name")

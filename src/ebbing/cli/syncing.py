@@ -26,7 +26,9 @@ def sync(
     ] = None,
     key: Annotated[str | None, text_option("To join. `-` reads it from stdin.", "KEY")] = None,
     share: Annotated[bool, typer.Option("--share", help="Only this project, with a team.")] = False,
-    name: Annotated[str | None, text_option("What teammates call you.", "NAME")] = None,
+    name: Annotated[
+        str | None, text_option("What the others call you, or this machine.", "NAME")
+    ] = None,
     show_key: Annotated[bool, typer.Option("--show-key", help="Print the folder's key.")] = False,
     leave: Annotated[bool, typer.Option("--leave", help="Stop using the folder.")] = False,
 ) -> None:
@@ -84,6 +86,7 @@ def _report(synced: list["Synced"]) -> None:
         news = [f"sent {counted(each.sent, 'change')}", f"received {each.received:,}"]
         news += [f"forgot {counted(each.forgotten, 'record')}"] * bool(each.forgotten)
         what = f" ({each.project})" if each.project else ""
+        what += f", with {', '.join(each.others)}" if each.others else ""
         say((short_path(each.folder), "bold"), f"{what}: {', '.join(news)}.")
         if each.conflicts:
             found = f"  {counted(each.conflicts, 'conflict')} to settle; run `ebbing review`."

@@ -25,6 +25,7 @@ class Synced:
 
     folder: str
     project: str | None
+    others: tuple[str, ...]  # the names of those who have joined
     sent: int
     received: int
     forgotten: int

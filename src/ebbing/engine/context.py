@@ -56,6 +56,7 @@ class Engine:
             raise from_os_error(error) from error
         self.slots, self.prompts = Slots(), LastPrompts()
         self.indexes = Indexes(self.settings.users_memory_mb * 1_000_000)
+        self.vector_index_failed_at = -float("inf")
         self._in_use: dict[str, generations.Stored] = {}  # by user
         self.llm: Callable[[Settings, str], str] | None = None
 

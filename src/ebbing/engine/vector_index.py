@@ -1,5 +1,6 @@
 """Using a vector index outside this process. It is derived, so its failure fails no request."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,12 +11,12 @@ from ebbing.engine.context import Context
 from ebbing.store.database import Connection
 from ebbing.store.snapshot import Snapshot
 
-_WORK = "vector-index"
+_WORK, _RETRY = "vector-index", 30  # the second in seconds
 
 
 def level(context: Context, *, most: int | None = None, wait: bool = True) -> None:
     """Take out what was forgotten, and put in up to `most` new vectors."""
-    if keeper := context.keeper:
+    if (keeper := context.keeper) and (wait or not _has_just_failed(context)):
         with _reported(context):
             if not keeper.is_level():
                 with context.engine.store.exclusive(_WORK, context.caller.user, wait=wait) as held:
@@ -43,9 +44,14 @@ def nearest(
 ) -> Integers | None:
     """Return parts of these records that include the nearest; None if the index can't tell."""
     with _reported(context):
-        if context.keeper:
+        if context.keeper and not _has_just_failed(context):
             return context.keeper.nearest(connection, snapshot, vector, among, limit)
     return None
+
+
+def _has_just_failed(context: Context) -> bool:
+    """An index that is cut off takes seconds to fail, which not every recall should wait for."""
+    return time.monotonic() < context.engine.vector_index_failed_at + _RETRY
 
 
 @contextmanager
@@ -53,4 +59,5 @@ def _reported(context: Context) -> Iterator[None]:
     try:
         yield
     except StoreError as error:
+        context.engine.vector_index_failed_at = time.monotonic()
         problems.report(context.engine.home, _WORK, str(error))

@@ -49,6 +49,8 @@ CREATE INDEX records_by_conversation ON records (user, conversation, position)
 CREATE INDEX records_by_name ON records (user, kind, name) WHERE kind != 'turn';
 CREATE INDEX records_by_file ON records (user, source) WHERE kind = 'document';
 CREATE INDEX records_by_wording ON records (wording) WHERE wording IS NOT NULL;
+CREATE INDEX records_by_revision ON records (meta ->> 'revision_of')
+    WHERE meta ->> 'revision_of' IS NOT NULL;
 CREATE INDEX records_by_change ON records (change);
 
 -- Links and marks take any id: a record's, a project's or a change's. Their types are open.
@@ -260,6 +262,7 @@ CREATE TABLE folder_files (
     folder TEXT NOT NULL,
     name TEXT NOT NULL,
     stamp TEXT NOT NULL,
+    writer TEXT,  -- the name in its greeting, if it has one
     UNIQUE (folder, name)
 ) STRICT;
 CREATE TABLE folder_items (

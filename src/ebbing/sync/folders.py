@@ -108,6 +108,19 @@ def note_file(
         note_sent(connection, folder, {})
 
 
+def note_writer(connection: Connection, folder: Folder, file: str, name: str) -> None:
+    """Note what the device that wrote a file calls itself."""
+    query = "UPDATE folder_files SET writer = ? WHERE folder = ? AND name = ?"
+    connection.execute(query, (name, folder.id, file))
+
+
+def writers(connection: Connection, folder: Folder) -> dict[str, str]:
+    """Return the other devices' names, by their subfolders."""
+    query = "SELECT name, writer FROM folder_files WHERE folder = ? AND writer IS NOT NULL"
+    found = {file.partition("/")[0]: name for file, name in rows(connection, query, folder.id)}
+    return {device: name for device, name in found.items() if device != folder.device}
+
+
 def sent_up_to(connection: Connection, folder: Folder) -> dict[str, int]:
     """Return the last row of each table that was looked at for sending."""
     query = "SELECT sent_up_to FROM folders WHERE id = ?"

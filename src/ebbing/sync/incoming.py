@@ -114,7 +114,8 @@ class Arrival:
         if (share := self._share) is None:
             return True
         if isinstance(item, RecordRow):
-            return item.kind not in sharing.PRIVATE_KINDS and not share.is_private(item.id)
+            ids = (item.id, str(item.meta.get("revision_of")))
+            return item.kind not in sharing.PRIVATE_KINDS and not any(map(share.is_private, ids))
         if isinstance(item, TombstoneRow):
             return item.reason == FORGOTTEN and not share.is_private(item.id)
         if isinstance(item, MarkRow):

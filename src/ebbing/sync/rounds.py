@@ -20,7 +20,7 @@ from ebbing.store.replication.journal import Page
 from ebbing.sync import folders, outgoing
 from ebbing.sync.folders import Folder
 from ebbing.sync.incoming import Arrival, as_teammates, draft_of
-from ebbing.sync.items import GREETING, ITEM, Item, RecordRow
+from ebbing.sync.items import GREETING, ITEM, Greeting, Item, RecordRow
 from ebbing.sync.reconciling import reconcile
 from ebbing.text.ages import counted
 
@@ -133,15 +133,17 @@ class _Round:
             self._read_own()
             left = self._forgotten_but_there()
         for device in sorted({file.partition("/")[0] for _, file in left}):
+            writer = self._writers().get(device, "its writer")
             self.problems.append(
-                f"{self.folder.path}/{device} holds forgotten text, sealed, until the device that "
-                "wrote it syncs. If that never will, delete it."
+                f"{self.folder.path}/{device} holds forgotten text, sealed, until {writer} syncs. "
+                "If that will never be, delete it."
             )
 
     def result(self, project: str | None) -> Synced:
         return Synced(
             folder=self.folder.path,
             project=project,
+            others=tuple(sorted(self._writers().values())),
             sent=len(self.sent - {None}),
             received=len(self.received),
             forgotten=self.forgotten,
@@ -153,6 +155,10 @@ class _Round:
     def _stamps(self) -> dict[str, str]:
         with self.context.read() as (connection, _):
             return folders.stamps(connection, self.folder)
+
+    def _writers(self) -> dict[str, str]:
+        with self.context.read() as (connection, _):
+            return folders.writers(connection, self.folder)
 
     def _forgotten_but_there(self) -> list[tuple[str, str]]:
         with self.context.read() as (connection, _):
@@ -185,6 +191,11 @@ class _Round:
             arrival = Arrival(change, folder, writer)
             changes = arrival.store(new)
             folders.note_file(change.connection, folder, page.name, page.stamp, noted)
+            for key, body in page.entries:
+                if body and key.startswith(GREETING):
+                    with suppress(ValidationError):
+                        name = Greeting.model_validate_json(body).name
+                        folders.note_writer(change.connection, folder, page.name, name)
         self.received |= changes
         self.forgotten += arrival.forgotten
         return bool(unknown)

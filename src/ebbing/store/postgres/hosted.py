@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from weakref import WeakValueDictionary
 
+from ebbing.core.errors import StoreError
 from ebbing.core.files import private_folder
 from ebbing.core.home import Home
 from ebbing.core.sealing import Key
@@ -20,7 +21,7 @@ from ebbing.store.replication.replica import Replica
 from ebbing.store.stores import COMMON
 
 _KEPT_OPEN = 32  # users' files
-_KEPT_ON_DISK = 7 * 86_400  # seconds that a user's file outlasts its last use
+_KEPT_ON_DISK, _NOTED_EVERY = 7 * 86_400, 3_600  # seconds, after a user's last use
 _DUE = "version > slept_version OR slept_at < now() - interval '1 day'"  # expiries pass
 
 
@@ -35,7 +36,8 @@ class Hosted:
         self._home, self._own_key, self._key, self._last_used = home, own_key, key, last_used
         self._connections = Connections(url, "store", partial(prepare, key=key))
         self._replicas = WeakValueDictionary[str, Replica]()
-        self._recent, self._lock = OrderedDict[str, Replica](), threading.Lock()
+        self._recent = OrderedDict[str, tuple[Replica, float]]()  # with when its use was noted
+        self._lock, self._is_closed = threading.Lock(), False
         self._swept: dict[str, int] = {}
         self.identity = key.derive("identity").hex()
         self.common = self.database(COMMON)
@@ -43,12 +45,16 @@ class Hosted:
     def database(self, user: str) -> Replica:
         """Return a user's replica. Those that were used longest ago let go of their files."""
         with self._lock:
-            if (replica := self._recent.get(user)) is None:
-                replica = self._recent[user] = self._replica(user)
+            if self._is_closed:
+                raise StoreError("This Memory is closed. Open a new one.")
+            is_open = user in self._recent
+            replica, noted = self._recent.pop(user) if is_open else (self._replica(user), 0.0)
+            if time.time() > noted + _NOTED_EVERY:
                 self._in_use(user).touch()
-            self._recent.move_to_end(user)
+                noted = time.time()
+            self._recent[user] = replica, noted
             if len(self._recent) > _KEPT_OPEN:
-                self._recent.popitem(last=False)[1].rest()
+                self._recent.popitem(last=False)[1][0].rest()
         return replica
 
     def journal(self, user: str) -> PostgresJournal:
@@ -99,7 +105,8 @@ class Hosted:
             with suppress(FileNotFoundError):
                 is_old = time.time() - self._in_use(user).stat().st_mtime > _KEPT_ON_DISK
                 if is_old or self._swept.get(user) != version:
-                    replica = self._replica(user)
+                    with self._lock:
+                        replica = self._replica(user)
                     if is_old:
                         self._in_use(user).unlink()
                     replica.empty() if is_old else replica.catch_up()
@@ -108,6 +115,7 @@ class Hosted:
 
     def close(self) -> None:
         """Let go of files and connections."""
+        self._is_closed = True
         for replica in list(self._replicas.values()):
             replica.close()
         self._connections.close()

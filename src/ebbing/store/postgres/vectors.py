@@ -81,12 +81,19 @@ class PgVector:
             )
 
     def clear(self, owner: int) -> None:
-        """Destroy an owner's points."""
+        """A table that this empties is dropped, so that its graph is built anew in one go."""
         tables = r"""SELECT tablename FROM pg_tables
                      WHERE schemaname = current_schema() AND tablename ~ '^ebbing_vectors_\d+$'"""
         with self._connections.borrow() as link, link.transaction():
-            for (table,) in [("ebbing_spaces",), *link.execute(tables)]:
-                link.execute(f"DELETE FROM {table} WHERE owner = %s", (owner,))
+            link.execute("SELECT pg_advisory_xact_lock(%s)", (_SET_UP,))
+            link.execute("DELETE FROM ebbing_spaces WHERE owner = %s", (owner,))
+            for (table,) in link.execute(tables).fetchall():
+                has_any = f"SELECT 1 FROM {table} LIMIT 1"
+                deleted = link.execute(f"DELETE FROM {table} WHERE owner = %s", (owner,)).rowcount
+                if deleted and not link.execute(has_any).fetchone():
+                    link.execute(f"LOCK {table}")
+                    if not link.execute(has_any).fetchone():
+                        link.execute(f"DROP TABLE {table}")
 
     def close(self) -> None:
         """End the connections."""
