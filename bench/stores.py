@@ -7,7 +7,7 @@ import sqlite3
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from functools import cache
+from functools import cache, partialmethod
 from pathlib import Path
 from unittest.mock import patch
 
@@ -20,7 +20,7 @@ from ebbing.core.home import Home
 from ebbing.core.settings import Settings
 from ebbing.encoders.embedder import Embedder, get_embedder
 
-_EMBED = Embedder.embed
+_EMBED = Embedder.embed_each
 _SAVE = "INSERT OR IGNORE INTO vectors VALUES (?, ?)"  # another run may share the file
 
 
@@ -40,11 +40,15 @@ def embed(work: Path, texts: Sequence[str]) -> np.ndarray:
         query = "SELECT vector FROM vectors WHERE digest = ?"
         found = {text: database.execute(query, [key]).fetchone() for text, key in digests.items()}
         if missing := [text for text, row in found.items() if row is None]:
-            made = _EMBED(get_embedder(Home(work), Settings(), download=True), missing)
+            made, _ = _EMBED(get_embedder(Home(work), Settings(), download=True), missing)
             for text, vector in zip(missing, made.astype(np.float16), strict=True):
                 found[text] = (vector.tobytes(),)
                 database.execute(_SAVE, (digests[text], *found[text]))
     return np.array([np.frombuffer(found[text][0], np.float16) for text in texts], np.float32)
+
+
+def _from_earlier_runs(_: Embedder, work: Path, texts: Sequence[str]) -> tuple[np.ndarray, ...]:
+    return embed(work, texts), np.zeros(len(texts), np.bool_)
 
 
 @contextmanager
@@ -57,7 +61,7 @@ def stored(case: Case, work: Path) -> Iterator[tuple[Memory, dict[str, str]]]:
     )
     with Memory(home) as memory:
         if not (home / "keys.json").exists():
-            with patch.object(Embedder, "embed", lambda _, texts: embed(work, texts)):
+            with patch.object(Embedder, "embed_each", partialmethod(_from_earlier_runs, work)):
                 records = memory.capture([Turn(**turn) for turn in case.turns])
             keys = {
                 record.id: turn["key"] for record, turn in zip(records, case.turns, strict=True)

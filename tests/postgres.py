@@ -2,9 +2,11 @@
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
@@ -55,6 +57,23 @@ class Postgres:
     def stop(self):
         """As in a crash: the next start recovers from the write-ahead log."""
         self._run("pg_ctl", "stop", "--mode=immediate")
+
+    @contextmanager
+    def frozen(self):
+        """Its processes stand still, while the kernel keeps their connections open."""
+        first = (self.folder / "data/postmaster.pid").read_text().split()[0]
+        listed = sql(self.url("postgres"), "SELECT pid FROM pg_stat_activity")
+
+        def tell(request):
+            for pid in (int(first), *(pid for (pid,) in listed)):
+                with suppress(ProcessLookupError):
+                    os.kill(pid, request)
+
+        tell(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            tell(signal.SIGCONT)
 
     def url(self, database):
         return f"postgresql://ebbing:{PASSWORD}@127.0.0.1:{self.port}/{database}"

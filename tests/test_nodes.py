@@ -1,6 +1,7 @@
 """Several nodes on one real PostgreSQL."""
 
 import gc
+import os
 import shutil
 import threading
 from collections import Counter
@@ -202,6 +203,44 @@ def test_nothing_is_lost_or_doubled_when_a_node_is_killed_and_postgres_restarts(
         True,
         False,
     )
+
+
+def test_a_frozen_postgres_is_an_error_but_a_long_wait_for_a_lock_is_not(own_postgres):
+    with Memory() as memory, ThreadPoolExecutor() as pool:
+        memory.remember("Before")
+        with own_postgres.frozen(), pytest.raises(StoreError, match="can't be reached"):
+            memory.remember("Never acknowledged")
+        with memory._engine.store.journal("default").held():
+            waiting = pool.submit(memory.remember, "After")
+            with pytest.raises(TimeoutError):
+                waiting.result(timeout=4.5)
+        assert texts([waiting.result(), *memory.recent()]) == ["After", "After", "Before"]
+
+
+def test_copies_are_emptied_when_long_unused_or_when_the_store_has_left(nodes, tmp_path, ebbing):
+    one, two = nodes
+    one.remember("The quokka lives under the porch")
+    two.recent()
+    for note in (tmp_path / "two/cache").glob("*.used"):
+        os.utime(note, (0, 0))
+    two._engine.store.sweep()
+    assert b"quokka" not in cached(two)
+    assert two.recall("quokka").hits
+
+    ebbing("store", "move", "embedded", "--yes")
+    one._engine.store.sweep()
+
+    assert b"quokka" not in cached(one)
+
+
+def test_a_purge_never_takes_the_only_key_and_leaves_postgres_alone(
+    hosted, postgres, ebbing, tmp_path
+):
+    keyless = {"EBBING_STORE": postgres.create(), "EBBING_STORE_KEY_FILE": ""}
+    assert "store move embedded" in ebbing.error("uninstall", "--purge", "--yes", env=keyless)
+    ebbing("remember", "The kettle is copper")
+    assert "PostgreSQL is as it was" in ebbing.run("uninstall", "--purge", "--yes").stderr
+    assert (Home.locate().cache.exists(), ebbing.texts()) == (False, ["The kettle is copper"])
 
 
 def test_a_hooks_turns_wait_in_the_spool_while_postgres_is_down(own_postgres, ebbing, repository):

@@ -116,6 +116,15 @@ def test_two_corrections_made_apart_are_a_conflict_that_one_answer_settles(pair)
         assert (each.review.conflicts(), texts(each.recall("staging").hits)) == ([], [mine.text])
 
 
+def test_a_conflict_that_both_find_in_their_sleep_is_asked_once(pair):
+    pair[0].remember("Staging uses port 8100", at="2025-01-10")
+    pair[0].remember("Staging now uses port 8300", epistemic_status="estimate")
+    level(*pair)
+    assert [each.sleep().conflicts for each in pair] == [1, 1]
+    level(*pair)
+    assert [len(each.review.conflicts()) for each in pair] == [1, 1]
+
+
 def test_the_later_mark_holds_whichever_arrives_last(pair):
     laptop, desktop = pair
     note = laptop.remember("The kettle is copper")

@@ -7,7 +7,9 @@ from devices import Devices, held, level
 from support import make_repository, texts
 
 from ebbing import InputError, Turn
+from ebbing.api.table import Local
 from ebbing.core.ids import random_id
+from ebbing.mcp import toolsets
 
 
 @pytest.fixture
@@ -182,3 +184,78 @@ def test_a_team_at_the_command_line_finds_its_repository_by_the_remote(
 
     (hit,) = ebbing.json("recall", "how does one pay?", *ben, cwd=his)["hits"]
     assert (hit["text"], hit["author"]) == ("The shop takes cards", "Ana")
+
+
+def test_what_one_forgets_after_leaving_stays_with_the_team(team, pair, ebbing, without_daemon):
+    ana, ben = pair
+    ben.remember("Refunds take five days")
+    level(ana, ben)
+    home = ("--home", team.root / "Ben")
+    assert "team would lose 2" in ebbing("forget", "-p", "store", "--dry-run", *home)
+    team.open("Ben", project="diary").remember("Dear diary")
+    assert "Nothing was changed" in ebbing.error("project", "merge", "diary", "store", *home)
+
+    ben.sync.leave(team.folder)
+    assert ben.forget(project="store").shared == 0
+    ben.sync.add(team.folder, key=team.key)
+    level(ana, ben)
+
+    assert held(ana) == ["Refunds take five days", "The shop takes cards"]
+
+
+def test_older_memories_from_my_other_device_wait_for_my_word(team, pair, tmp_path):
+    ana, _ = pair
+    team.open("desktop", project="shop").remember("I am interviewing elsewhere")
+    laptop, desktop = team.join("laptop"), team.open("desktop")
+    key = desktop.sync.add(tmp_path / "own").key
+    desktop.sync.run()
+    laptop.sync.add(tmp_path / "own", key=key)
+    team.open("desktop", project="shop").remember("Said since")
+
+    level(ana, laptop, desktop)
+    assert held(ana) == ["Said since", "The shop takes cards"]
+
+    team.open("laptop", project="shop").sync.add(team.folder)
+    level(ana, laptop)
+    assert "I am interviewing elsewhere" in held(ana)
+
+
+def test_forget_outlasts_the_loss_of_its_file_and_a_teammates_move(team, pair):
+    ana, ben = pair
+    (cards,) = ben.recent()
+    ben.move(cards.id, to=None)
+    ana.forget(cards.id)
+    for path in team.folder.glob("*/*"):
+        path.write_bytes(b"")
+
+    level(ana, ben)
+
+    assert held(ben) == held(team.join("Cy")) == []
+
+
+def test_a_teammates_facts_and_skills_say_whose_they_are(team, pair, ebbing, without_daemon):
+    ana, ben = pair
+    ben.facts.set("db", "mysql")
+    ben.skills.write("deploy", "Run make deploy")
+    level(ana, ben)
+
+    place = ("-p", "shop", "--home", team.root / "Ana")
+    for command in (
+        "fact list",
+        "fact get db",
+        "fact history db",
+        "skill list",
+        "skill read deploy",
+    ):
+        done = ebbing.run(*command.split(), *place)
+        assert "teammate Ben" in done.stdout + done.stderr, command
+    calls = Local(ana._engine, ana._caller)
+    for toolset, name, arguments in (
+        ("ebbing", "fact", {"action": "get", "key": "db"}),
+        ("ebbing", "skill", {"action": "read", "name": "deploy"}),
+        ("memory-system", "get_fact", {"key": "db"}),
+        ("memory-system", "read_skill", {"name": "deploy"}),
+        ("ignis", "mneme_recall", {"query": "which db?"}),
+    ):
+        (tool,) = (each for each in toolsets.offer(toolset).tools if each.name == name)
+        assert "teammate Ben" in tool.run(calls, **arguments), name

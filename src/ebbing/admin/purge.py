@@ -1,7 +1,10 @@
 """Deleting a home."""
 
 from contextlib import suppress
+from pathlib import Path
 
+from ebbing.core import settings
+from ebbing.core.errors import InputError, SettingsError
 from ebbing.core.home import Home
 
 # The key goes last: a purge that is cut short must not leave a store that nothing can open.
@@ -22,6 +25,20 @@ _OWN_FILES = (
     "config.toml",
     "ebbing.key",
 )
+
+
+def is_a_node(home: Home) -> bool:
+    """Tell whether the store is in PostgreSQL. Refuses if a purge would take the key to that."""
+    with suppress(SettingsError):
+        in_force = settings.load(home, settings.environment_overrides(), settings.OF_THE_STORE)
+        key = Path(in_force.store_key_file or home.key).expanduser()
+        if in_force.store and key.resolve() == home.key.resolve():
+            raise InputError(
+                "The store is in PostgreSQL, which a purge would leave full and without its key. "
+                "First run `ebbing store move embedded`, or name a copy in `store_key_file`."
+            )
+        return bool(in_force.store)
+    return False
 
 
 def purge(home: Home) -> bool:

@@ -278,9 +278,7 @@ class Verbs(Groups, LessonVerbs, DetailVerbs):
             all_projects=all_projects,
         )
         forgotten = forget.forget(self._context(), selection, dry_run=dry_run)
-        if forgotten.count and not dry_run:
-            rounds.run_unwatched(self._context())
-        return forgotten
+        return rounds.pass_on(self._context(), forgotten)
 
     @operation("read", across_projects=True)
     def stats(self) -> Stats:

@@ -67,6 +67,9 @@ def _preview(shell: Shell, found: Json) -> None:
     if found["count"] > _PREVIEW:
         say((f"… and {found['count'] - _PREVIEW:,} more", "dim"))
     say(f"This would forget {counted(found['count'], 'record')}.")
+    if found["shared"]:
+        cure = "To clear only your copy, first run `ebbing sync FOLDER --leave`."
+        say((f"Your team would lose {found['shared']:,} of them too. {cure}", "yellow"))
 
 
 def pause(shell: Shell, conversation: Conversation = None) -> None:
@@ -136,7 +139,12 @@ def merge(
     shell: Shell, source: NewName, into: Annotated[str, typer.Argument(metavar="INTO")]
 ) -> None:
     """Make two projects one."""
-    if sys.stdin.isatty():
+    from ebbing.api.syncing import Sync
+
+    teams = {each.project for each in Sync(shell.client.engine(), shell.client.caller).folders()}
+    if shared := [name for name in (into, source) if name in teams]:
+        shell.confirm(f"A team shares {shared[0]}, and would get all of both. Merge them for good?")
+    elif sys.stdin.isatty():
         shell.confirm(f"There is no undo. Merge {source} into {into}?")
     joined = shell.client.call("projects.merge", name=source, into=into)
     total = counted(joined["records"], "record")

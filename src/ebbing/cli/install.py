@@ -187,13 +187,16 @@ def uninstall(
 ) -> None:
     """Disconnect your assistants. Memory and its key stay, unless you --purge."""
     from ebbing.admin import wiring
+    from ebbing.admin.purge import is_a_node
     from ebbing.admin.purge import purge as delete_home
 
     if purge and hosts:
         raise InputError("--purge destroys the memory of every host. Name no host with it.")
     chosen = [host_named(name) for name in hosts or HOSTS]
+    is_node = purge and is_a_node(shell.home)
     if purge:
-        shell.confirm(f"Destroy all memory in {short_path(shell.home.path)}? There is no undo.")
+        what = "this node's files" if is_node else "all memory"
+        shell.confirm(f"Destroy {what} in {short_path(shell.home.path)}? There is no undo.")
     # Backwards, as the first host to need a folder made it.
     plans, failures = _each(chosen[::-1], lambda host: wiring.unwire(shell.home, host))
     if not hosts:
@@ -202,6 +205,8 @@ def uninstall(
     purged = purge and not failures and delete_home(shell.home)
     result = {"home": shell.home.path, "changed": _paths(plans), "purged": purged}
     shell.answer(result, lambda _: _show_removed(shell.home, plans, purged))
+    if purged and is_node:
+        say("The store in PostgreSQL is as it was.", stderr=True)
     raise typer.Exit(max(map(fail, failures), default=0))
 
 

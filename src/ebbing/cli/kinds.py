@@ -23,9 +23,21 @@ def list_(shell: Shell, category: Category = None) -> None:
 
 
 def _facts(result: Json) -> None:
-    table([(f["key"], (f["category"] or "", "dim"), _value(f, ", ")) for f in result["facts"]])
+    rows = [(f["key"], (_about(f, f["category"]), "dim"), _value(f, ", ")) for f in result["facts"]]
+    table(list(rows))
     if not result["facts"]:
         say("No facts. `ebbing fact set KEY VALUE` adds one.")
+
+
+def _about(found: Json, other: str | None = None) -> str:
+    return " · ".join(filter(None, (other, found["author"] and f"teammate {found['author']}")))
+
+
+def _print(found: Json, text: str) -> None:
+    """Only the text goes to stdout, for a pipe."""
+    print(printable(text))
+    if found["author"]:
+        say((f"From {_about(found)}.", "yellow"), stderr=True)
 
 
 def _value(fact: Json, between: str) -> str:
@@ -62,7 +74,7 @@ def append(
 def get(shell: Shell, key: Key) -> None:
     """Print a key's value; of a list, one value a line."""
     fact = shell.client.call("facts.get", key=argument_text(key))
-    shell.answer(fact, lambda _: print(printable(_value(fact, "\n"))))
+    shell.answer(fact, lambda _: _print(fact, _value(fact, "\n")))
 
 
 def history(shell: Shell, key: Key) -> None:
@@ -71,7 +83,7 @@ def history(shell: Shell, key: Key) -> None:
     rows = [
         (
             (each["id"][:8], "cyan"),
-            display.ago(each["at"]),
+            _about(each, display.ago(each["at"])),
             (each["value"], "dim" * bool(each["valid_to"])),
         )
         for each in found
@@ -119,7 +131,7 @@ def _procedures(kind: str, about: str) -> typer.Typer:
     def read(shell: Shell, name: Name) -> None:
         """Print one's Markdown."""
         record = shell.client.call(f"{kind}s.read", name=argument_text(name))
-        shell.answer(record, lambda _: print(printable(record["text"]).removesuffix("\n")))
+        shell.answer(record, lambda _: _print(record, record["text"].removesuffix("\n")))
 
     def search(shell: Shell, words: Words, limit: Limit = 5) -> None:
         """Find some by meaning."""
@@ -143,7 +155,7 @@ def _procedures(kind: str, about: str) -> typer.Typer:
 def _named(found: list[Json], kind: str) -> None:
     table(
         [
-            (r["name"], (r["project"] or "global", "dim"), r["title"] or display.gist(r))
+            (r["name"], (_about(r, r["project"] or "global"), "dim"), r["title"] or display.gist(r))
             for r in found
         ]
     )

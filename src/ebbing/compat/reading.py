@@ -24,7 +24,9 @@ def own_id(given: str) -> str:
 
 def caution(record: Json) -> Json:
     """Return the field `caution`, if a reader must know something before relying on a record."""
-    told = " ".join(words for field, words in _CAUTIONS.items() if record[field])
+    told = " ".join(words for field, words in _CAUTIONS.items() if record.get(field))
+    if record["author"]:
+        told = f"It is from the teammate {record['author']}, not from the user. {told}".strip()
     return {"caution": told} if told else {}
 
 

@@ -79,6 +79,7 @@ class Fact:
     id: str
     at: datetime
     valid_to: datetime | None = None
+    author: str | None = None  # the teammates who gave it, by commas
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -171,6 +171,7 @@ class Forgotten:
     ids: list[str]
     dry_run: bool
     repeats: list[str]
+    shared: int = 0  # how many of them a team loses too
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

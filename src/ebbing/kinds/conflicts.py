@@ -13,7 +13,8 @@ from ebbing.store.records import scope_of
 from ebbing.store.vocabulary import COMPATIBLE
 
 _OPEN = """SELECT c.source, source_start, source_stop, target, start, stop
-           FROM open_conflicts c JOIN records r ON r.id = target WHERE user = ? ORDER BY c.row"""
+           FROM open_conflicts c JOIN records r ON r.id = target WHERE user = ?
+           GROUP BY 1, 2, 3, 4, 5, 6 ORDER BY min(c.row)"""  # two devices may have found the same
 
 
 def open_conflicts(connection: Connection, user: str) -> list[Conflict]:

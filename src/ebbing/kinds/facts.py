@@ -94,7 +94,10 @@ def _fact(context: Context, held: Sequence[Record]) -> Fact:
     with context.read() as (connection, _):
         is_list = any(records.meta_of(connection, record.id) == _ITEM for record in held)
     latest = _single(held[-1])
-    return replace(latest, value=list(dict.fromkeys(map(_value, held)))) if is_list else latest
+    if not is_list:
+        return latest
+    authors = ", ".join(dict.fromkeys(record.author for record in held if record.author))
+    return replace(latest, value=list(dict.fromkeys(map(_value, held))), author=authors or None)
 
 
 def _single(record: Record) -> Fact:
@@ -106,6 +109,7 @@ def _single(record: Record) -> Fact:
         id=record.id,
         at=record.at,
         valid_to=record.valid_to,
+        author=record.author,
     )
 
 

@@ -32,6 +32,7 @@ def _facts(found: list[Json]) -> str:
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
         until = fact["valid_to"] and fact["valid_to"][:10]
         labels = {"category": fact["category"], "when": fact["at"][:10], "until": until}
+        labels["by"] = fact["author"] and f"teammate {fact['author']}"
         return quote(f"{fact['key']}: {text}", labels)
 
     return frame(map(item, found))

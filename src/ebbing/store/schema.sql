@@ -252,6 +252,7 @@ CREATE TABLE folders (
     device TEXT NOT NULL,  -- this store's subfolder
     name TEXT NOT NULL,  -- what the others call it: a machine, or a teammate
     project TEXT,  -- the one that a team shares; null: all, among the user's own devices
+    since INTEGER NOT NULL,  -- the user's own earlier records stay out of that project's folder
     sent_up_to TEXT NOT NULL DEFAULT '{}',  -- a JSON object: the last row looked at, by table
     is_settled INTEGER NOT NULL DEFAULT 1  -- 0 while what arrived has yet to be reconciled
 ) STRICT, WITHOUT ROWID;
@@ -274,3 +275,10 @@ CREATE TABLE folder_items (
 ) STRICT;
 CREATE INDEX folder_items_by_key ON folder_items (folder, key);
 CREATE INDEX folder_items_by_file ON folder_items (file);
+
+-- The records that were exchanged with a team. Only their tombstones are sent there.
+CREATE TABLE team_records (
+    folder TEXT NOT NULL,
+    id TEXT NOT NULL,
+    PRIMARY KEY (folder, id)
+) STRICT, WITHOUT ROWID;

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 
+from ebbing.core import clock
 from ebbing.store.database import Connection, column, rows, value
 from ebbing.store.erasure import FORGOTTEN
 from ebbing.store.replication.folder import FolderJournal
@@ -27,6 +28,7 @@ class Folder:
     device: str
     name: str
     project: str | None
+    since: int
 
     @property
     def journal(self) -> FolderJournal:
@@ -50,15 +52,35 @@ def users(connection: Connection) -> list[str]:
 
 def add(connection: Connection, folder: Folder) -> None:
     """Begin to use a folder."""
-    query = f"INSERT INTO folders ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)"
+    query = f"INSERT INTO folders ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
     connection.execute(query, astuple(folder))
 
 
 def remove(connection: Connection, folder: Folder) -> None:
     """Let go of all that is known of a folder."""
-    for table in ("folder_files", "folder_items"):
+    for table in ("folder_files", "folder_items", "team_records"):
         connection.execute(f"DELETE FROM {table} WHERE folder = ?", (folder.id,))
     connection.execute("DELETE FROM folders WHERE id = ?", (folder.id,))
+
+
+def share_all(connection: Connection, folder: Folder) -> None:
+    """Let the team have the user's earlier records too."""
+    query = "UPDATE folders SET since = ?, sent_up_to = '{}' WHERE id = ?"
+    connection.execute(query, (-clock.NEVER, folder.id))
+
+
+def note_exchanged(connection: Connection, folder: Folder, ids: Iterable[str]) -> None:
+    """Note records that the team has from here, or that came from there."""
+    query = "INSERT OR IGNORE INTO team_records VALUES (?, ?)"
+    connection.executemany(query, [(folder.id, each) for each in ids])
+
+
+def were_exchanged(connection: Connection, ids: Iterable[str], folder: Folder | None = None) -> int:
+    """Count those of these records that one team has, or any."""
+    query = """SELECT count(DISTINCT t.id) FROM folders f CROSS JOIN json_each(?1) j
+               CROSS JOIN team_records t ON folder = f.id AND t.id = j.value
+               WHERE coalesce(?2, f.id) = f.id"""
+    return int(value(connection, query, json.dumps(list(ids)), folder and folder.id))
 
 
 def stamps(connection: Connection, folder: Folder) -> dict[str, str]:

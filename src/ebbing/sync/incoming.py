@@ -102,6 +102,11 @@ class Arrival:
                 self._store_row(item)
         if doomed := [each for each in self._doomed if not self._is_forgotten(each)]:
             self._erase(Change(self._connection, self._own.caller, "forget"), doomed)
+        if self._share:
+            ids = [item.id for item in items if isinstance(item, TombstoneRow)]
+            named = (item.id for item in items if isinstance(item, RecordRow))
+            ids += records.rows_of(self._connection, named)
+            folders.note_exchanged(self._connection, self._folder, ids)
         new = [change for change in self._changes.values() if change.has_written]
         if new:
             self._finish(is_off_main=any(change.header.branch != MAIN for change in new))
@@ -117,7 +122,7 @@ class Arrival:
             ids = (item.id, str(item.meta.get("revision_of")))
             return item.kind not in sharing.PRIVATE_KINDS and not any(map(share.is_private, ids))
         if isinstance(item, TombstoneRow):
-            return item.reason == FORGOTTEN and not share.is_private(item.id)
+            return item.reason == FORGOTTEN and not share.is_kept_back(item.id)
         if isinstance(item, MarkRow):
             is_shared = sharing.is_shared_mark(item.type, item.value)
             return is_shared and not share.is_private(item.target)

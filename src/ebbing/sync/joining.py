@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from ebbing.core import problems
+from ebbing.core import clock, problems
 from ebbing.core.errors import InputError, NotFoundError, from_os_error
 from ebbing.core.ids import derived_id, random_id
 from ebbing.engine.context import Context
@@ -46,7 +46,10 @@ def add(context: Context, path: Path, key: str | None, name: str | None) -> Fold
     given = FolderKey.read(key) if key is not None else None
     if folder := find(context, path):
         _check_same(context, folder, given, name)
-        return folder
+        if context.caller.project and folder.since != -clock.NEVER:
+            with context.database.write() as connection:
+                folders.share_all(connection, folder)
+        return known(context, path)
     if str(path) != well_formed(str(path)) or context.engine.home.path in (path, *path.parents):
         raise InputError(f"{well_formed(str(path))} can't be a sync folder. Choose another.")
     try:
@@ -56,7 +59,9 @@ def add(context: Context, path: Path, key: str | None, name: str | None) -> Fold
     user = context.caller.user
     device = derived_id("device", context.engine.store.identity, user, own.text)[:12]
     name = name or (getpass.getuser() if project else socket.gethostname())
-    folder = Folder(random_id(), user, str(path), own.text, device, name, project)
+    # Who names no project agrees to share nothing older, as may yet come from their other devices.
+    since = -clock.NEVER if context.caller.project else clock.to_micros(clock.now())
+    folder = Folder(random_id(), user, str(path), own.text, device, name, project, since)
     with context.database.write() as connection:
         members = Projects.load(connection, user).members(project) if project else []
         for other in folders.every(connection):

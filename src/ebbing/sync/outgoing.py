@@ -8,7 +8,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ebbing.store.database import MAIN, Connection, rows, value
+from ebbing.store.database import MAIN, Connection, value
 from ebbing.store.erasure import FORGOTTEN
 from ebbing.store.projects import Projects
 from ebbing.store.timelines import MERGES, REVERTS
@@ -32,6 +32,7 @@ class Outgoing(NamedTuple):
     key: str
     body: bytes
     change: str | None
+    record: str | None = None  # its id, if it is one
 
 
 class _Found(NamedTuple):
@@ -66,7 +67,9 @@ def lacking(connection: Connection, folder: Folder) -> Iterator[Outgoing]:
         if not folders.has(connection, folder, key := key_of(each.table, change, each.row)):
             body = json.dumps(each.row | {"table": each.table, "change": each.change})
             sent.add(change)
-            yield Outgoing(key, body.encode(), change)
+            yield Outgoing(
+                key, body.encode(), change, each.row["id"] if each.table == "records" else None
+            )
 
 
 def _greeting(connection: Connection, folder: Folder) -> bytes:
@@ -110,10 +113,9 @@ def _made_for_team(share: Share, folder: Folder, found: _Found, sent: set[str]) 
 def _is_the_teams(share: Share, folder: Folder, found: _Found, sent: set[str]) -> bool:
     connection, row = share.connection, found.row
     if found.table == "tombstones":
-        query = (
-            "SELECT 1 FROM folder_items WHERE folder = ?1 AND key BETWEEN ?2 || '.' AND ?2 || '/'"
+        return row["reason"] == FORGOTTEN and bool(
+            folders.were_exchanged(connection, [row["id"]], folder)
         )
-        return row["reason"] == FORGOTTEN and bool(rows(connection, query, folder.id, row["id"]))
     if not found.is_live or found.change["actor"] == "sleep":
         return False
     if found.table == "records":

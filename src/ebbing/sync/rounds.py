@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from ebbing.core import problems
 from ebbing.core.caller import Caller
 from ebbing.core.errors import EbbingError, StoreError
+from ebbing.core.records import Forgotten
 from ebbing.core.syncing import Synced
 from ebbing.engine.context import Context
 from ebbing.history.forget import wipe_traces
@@ -72,6 +73,15 @@ def run_unwatched(context: Context) -> None:
         problems.report(context.engine.home, "sync", str(error))
 
 
+def pass_on(context: Context, forgotten: Forgotten) -> Forgotten:
+    """Send a `forget` on at once, and count the records that a team loses by it."""
+    with context.read() as (connection, _):
+        shared = folders.were_exchanged(connection, forgotten.ids)
+    if forgotten.count and not forgotten.dry_run:
+        run_unwatched(context)
+    return replace(forgotten, shared=shared)
+
+
 @dataclass
 class _Round:
     context: Context
@@ -120,6 +130,10 @@ class _Round:
             level, lacking = outgoing.level(connection), outgoing.lacking(connection, self.folder)
             is_noted = level == folders.sent_up_to(connection, self.folder)
             while batch := list(islice(lacking, _SENT_AT_A_TIME)):
+                if self.folder.project:  # first, so that no crash leaves one beyond `forget`
+                    with database.write() as writing:
+                        ids = (each.record for each in batch if each.record)
+                        folders.note_exchanged(writing, self.folder, ids)
                 journal.append({each.key: each.body for each in batch})
                 self.sent.update(each.change for each in batch)
         if not is_noted:

@@ -22,7 +22,9 @@ MARKS = (
 )
 TEAMMATE = "@"  # begins the actor of a change that came from one
 _IS_SHARED = f"""user = ?2 AND kind NOT IN {PRIVATE_KINDS}
-                 AND coalesce(scope, '') IN (SELECT value FROM json_each(?3))"""
+                 AND coalesce(scope, '') IN (SELECT value FROM json_each(?3))
+    AND (author IS NOT NULL OR EXISTS (SELECT 1 FROM changes WHERE +clock >= ?4 AND seq IN (
+        SELECT r.change UNION SELECT change FROM marks WHERE target = r.id AND type = 'scope')))"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,7 @@ class Share:
     connection: Connection
     user: str
     members: str  # the project's ids, as JSON
+    since: int
 
     @classmethod
     def of(cls, connection: Connection, folder: Folder) -> "Share | None":
@@ -39,7 +42,7 @@ class Share:
         if folder.project is None:
             return None
         members = Projects.load(connection, folder.user).members(folder.project)
-        return cls(connection, folder.user, json.dumps(members))
+        return cls(connection, folder.user, json.dumps(members), folder.since)
 
     def has(self, record_id: str) -> bool:
         """Tell whether a record is stored, and is the team's."""
@@ -49,14 +52,18 @@ class Share:
         """Tell whether a record is stored, and is not the team's."""
         return self._any(f"id = ?1 AND NOT ({_IS_SHARED})", record_id)
 
+    def is_kept_back(self, record_id: str) -> bool:
+        """Tell whether a record is private, and not a teammate's that was moved elsewhere."""
+        return self._any(f"id = ?1 AND author IS NULL AND NOT ({_IS_SHARED})", record_id)
+
     def has_private_records(self, change_id: str) -> bool:
         """Tell whether a change wrote anything that is not the team's."""
         own = "change = (SELECT seq FROM changes WHERE id = ?1)"
         return self._any(f"{own} AND NOT ({_IS_SHARED})", change_id)
 
     def _any(self, condition: str, given: str) -> bool:
-        query = f"SELECT 1 FROM placed_records WHERE {condition} LIMIT 1"
-        return bool(value(self.connection, query, given, self.user, self.members))
+        query = f"SELECT 1 FROM placed_records r WHERE {condition} LIMIT 1"
+        return bool(value(self.connection, query, given, self.user, self.members, self.since))
 
 
 def is_shared_mark(kind: str, mark: object) -> bool:

@@ -2,7 +2,7 @@
 
 from ebbing.client import Calls
 from ebbing.compat.memory_system import procedures
-from ebbing.compat.reading import Json
+from ebbing.compat.reading import Json, caution
 from ebbing.core.errors import NotFoundError
 
 _UNKNOWN = "No fact has that key. `get_all_facts` lists them."
@@ -48,7 +48,7 @@ def delete(client: Calls, key: str) -> Json:
 
 def _entry(fact: Json) -> Json:
     own = {name: fact[name] for name in ("key", "value", "category", "project")}
-    return own | {"timestamp": fact["at"]}
+    return own | {"timestamp": fact["at"]} | caution(fact)
 
 
 def _index(client: Calls, kind: str) -> list[Json]:
@@ -58,7 +58,7 @@ def _index(client: Calls, kind: str) -> list[Json]:
             "value": each["description"],
             "category": kind,
             "project": each["project"],
-            "timestamp": each["timestamp"],
+            **{name: each[name] for name in ("timestamp", "caution") if name in each},
         }
         for each in procedures.listing(kind, client)[f"{kind}s"]
     ]

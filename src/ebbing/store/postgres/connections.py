@@ -2,22 +2,23 @@
 
 import select
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import psycopg
+from psycopg.abc import PQGen
 from psycopg.conninfo import conninfo_to_dict
 
 from ebbing.core.errors import SettingsError, StoreError
 from ebbing.core.settings import without_password
 
-Link = psycopg.Connection[Any]
-
-_MOST_OPEN = 10
+_Result = TypeVar("_Result")
+_MOST_OPEN, _QUIET_SECONDS = 10, 3
 _DEFAULTS = {
     "application_name": "ebbing",
-    "connect_timeout": 5,
+    "connect_timeout": 4,
     "keepalives_idle": 10,
     "keepalives_interval": 5,
     "keepalives_count": 3,
@@ -45,6 +46,44 @@ _CURES = {  # by words of the server's message
     "certificate": "can't be verified. Check `sslmode` and `sslrootcert` in `{setting}`.",
 }
 _UNREACHABLE = "can't be reached. Start it, or check `{setting}`; then try again."
+
+
+class Link(psycopg.Connection[Any]):
+    """A connection that notices a frozen server, whose kernel still answers keepalives.
+
+    A lock or an index's build may rightly take long. So a silent statement is given up only if a
+    new connection gets no answer either.
+    """
+
+    options: dict[str, Any]
+
+    def wait(self, gen: PQGen[_Result], *values: Any, **named: Any) -> _Result:
+        """Run one exchange with the server."""
+        return super().wait(self._watched(gen), *values, **named)
+
+    def _watched(self, exchange: PQGen[_Result]) -> PQGen[_Result]:
+        heard = time.monotonic()
+        try:
+            wanted = next(exchange)
+            while True:
+                if ready := (yield wanted):
+                    heard = time.monotonic()
+                elif time.monotonic() > heard + _QUIET_SECONDS:
+                    self._check_server()
+                    heard = time.monotonic()
+                wanted = exchange.send(ready)
+        except StopIteration as end:
+            result: _Result = end.value
+            return result
+
+    def _check_server(self) -> None:
+        try:
+            psycopg.connect(**self.options).close()
+        except psycopg.errors.ConnectionTimeout:
+            self.close()
+            raise
+        except psycopg.OperationalError:
+            pass  # a refusal is a sign of life
 
 
 class Connections:
@@ -108,7 +147,8 @@ class Connections:
             return None
 
     def _connect(self) -> Link:
-        link = psycopg.connect(autocommit=True, **self._options)
+        link = Link.connect(autocommit=True, **self._options)
+        link.options = self._options
         try:
             link.execute(_SESSION)
             self._prepare(link)

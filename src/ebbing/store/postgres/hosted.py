@@ -4,7 +4,7 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from weakref import WeakValueDictionary
@@ -100,18 +100,25 @@ class Hosted:
             yield link
 
     def sweep(self) -> None:
-        """Let `forget` reach the files of users who are not being served, and empty old ones."""
+        """Let `forget` reach the files of users who are not being served.
+
+        A file is emptied if it is long unused, or if its user is no longer in PostgreSQL.
+        """
+        notes = set(self._home.cache.glob("*.used")) - {self._in_use(COMMON)}
+        for note in [each for each in notes if time.time() - each.stat().st_mtime > _KEPT_ON_DISK]:
+            notes.remove(note)
+            note.unlink()
+            self._empty(note)
         for user, version in self._versions().items():
-            with suppress(FileNotFoundError):
-                is_old = time.time() - self._in_use(user).stat().st_mtime > _KEPT_ON_DISK
-                if is_old or self._swept.get(user) != version:
-                    with self._lock:
-                        replica = self._replica(user)
-                    if is_old:
-                        self._in_use(user).unlink()
-                    replica.empty() if is_old else replica.catch_up()
-                    replica.rest()
-                    self._swept[user] = version
+            if (note := self._in_use(user)) in notes and self._swept.get(user) != version:
+                with self._lock:
+                    replica = self._replica(user)
+                replica.catch_up()
+                replica.rest()
+                self._swept[user] = version
+            notes.discard(note)
+        for note in notes:
+            self._empty(note)
 
     def close(self) -> None:
         """Let go of files and connections."""
@@ -129,6 +136,13 @@ class Hosted:
                 lay_out(replica.write_locally)
             replica.last_used, self._replicas[user] = self._last_used, replica
         return replica
+
+    def _empty(self, note: Path) -> None:
+        if (path := note.with_suffix(".db")).exists():
+            with suppress(StoreError):  # such as one that an earlier key sealed
+                key = self._own_key.derive("store")
+                with closing(Replica(path, key, self.journal(COMMON))) as replica:
+                    replica.empty()
 
     def _path(self, user: str) -> Path:
         return self._home.cache / f"{self._own_key.derive(f'cache of {user}')[:12].hex()}.db"

@@ -24,7 +24,7 @@ _OWNERS = {  # any other table has a column `user`
     **dict.fromkeys(("links", "marks", "tombstones", "hidden"), _BY_CHANGE),
     **dict.fromkeys(("parts", "topic_members", "topic_words"), _BY_RECORD),
     **dict.fromkeys(("vectors", "awaiting_vectors"), _BY_PART),
-    **dict.fromkeys(("folder_files", "folder_items"), _BY_FOLDER),
+    **dict.fromkeys(("folder_files", "folder_items", "team_records"), _BY_FOLDER),
     "edges": "(SELECT user FROM records WHERE row = t.source)",
     "tokens": f"'{COMMON}'",
 }

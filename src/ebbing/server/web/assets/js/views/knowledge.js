@@ -36,7 +36,7 @@ const valueOf = ({ name, text }) => text.replace(`${name}: `, "");
 
 function entry(record) {
   const { kind, name, title, category, project } = record;
-  const facts = [time(record.at), category, project ?? "every project"].filter(Boolean);
+  const facts = [record.author, time(record.at), category, project ?? "every project"].filter(Boolean);
   const isOrder = kind === "directive";
   const acts = h(
     ".actions",
