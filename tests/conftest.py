@@ -102,7 +102,9 @@ def postgres():
 @pytest.fixture
 def hosted(postgres, tmp_path, monkeypatch):
     """Make every home of a test a node of one new store in PostgreSQL. Gives its URL."""
-    (tmp_path / "store.key").write_text(os.urandom(32).hex())
+    (tmp_path / "store.key").write_text(
+        f"{os.urandom(32).hex()}\r\n", "utf-16"
+    )  # as PowerShell does
     monkeypatch.setenv("EBBING_STORE", url := postgres.create())
     monkeypatch.setenv("EBBING_STORE_KEY_FILE", str(tmp_path / "store.key"))
     return url

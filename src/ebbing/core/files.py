@@ -65,6 +65,11 @@ def decode(content: bytes) -> tuple[str, str]:
     return content.decode(codec, "replace"), codec
 
 
+def read_secret(path: str | Path) -> str:
+    """Return the one word in a file, however an editor or a shell has saved it."""
+    return decode(Path(path).expanduser().read_bytes())[0].removeprefix("\ufeff").strip()
+
+
 def _guess(content: bytes) -> str:
     import chardet
 

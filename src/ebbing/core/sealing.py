@@ -9,7 +9,7 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from ebbing.core.errors import StoreError
-from ebbing.core.files import write_atomically
+from ebbing.core.files import read_secret, write_atomically
 from ebbing.core.home import Home
 from ebbing.core.system import file_lock
 
@@ -44,7 +44,7 @@ class Key:
     def in_file(cls, path: Path) -> "Key":
         """Read a key that is written as 64 hex digits."""
         with suppress(ValueError):
-            secret = bytes.fromhex(path.read_text("utf-8-sig"))
+            secret = bytes.fromhex(read_secret(path))
             if len(secret) == _KEY_BYTES:
                 return cls(secret)
         raise StoreError(f"The key {path} is not 64 hex digits. Put your copy back.")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ebbing.core import settings
 from ebbing.core.errors import SettingsError, StoreError
+from ebbing.core.files import read_secret
 from ebbing.core.home import Home
 from ebbing.core.sealing import Key
 from ebbing.core.settings import Settings
@@ -74,5 +75,5 @@ def open_vector_index(in_force: Settings) -> VectorIndex | None:
     from ebbing.store.nearest.qdrant import Qdrant
 
     place, key_file = named.removeprefix("qdrant:"), in_force.vector_index_key_file
-    api_key = Path(key_file).expanduser().read_text("utf-8-sig").strip() if key_file else None
+    api_key = read_secret(key_file) if key_file else None
     return Qdrant(place if "://" in place else str(Path(place).expanduser()), api_key)
