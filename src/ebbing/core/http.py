@@ -3,12 +3,12 @@
 import json
 import time
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_opener
 
 from ebbing.core.errors import ModelError
+from ebbing.core.files import read_secret
 
 
 class _NoRedirects(HTTPRedirectHandler):
@@ -36,6 +36,6 @@ def post(url: str, body: Mapping[str, Any], *, key_file: str, timeout: float, mo
 
 def _key(path: str) -> str:
     try:
-        return Path(path).expanduser().read_text("utf-8-sig").strip()
+        return read_secret(path)
     except (OSError, UnicodeError):
         raise ModelError(f"Can't read a key from {path}. Check that `_key_file` setting.") from None
