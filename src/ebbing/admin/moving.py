@@ -50,8 +50,8 @@ def move(home: Home, to: str, advance: Callable[[int, int], None]) -> Moved:
     in_force, key = postgres_of(home, to), Key.of(home)
     Daemon(home).stop()
     with ExitStack() as opened:
-        hosted = opened.enter_context(closing(opening.open_hosted(home, key, in_force, _never)))
-        embedded = opened.enter_context(closing(Embedded(home, key, _never)))
+        hosted = opened.enter_context(closing(opening.open_hosted(home, key, in_force)))
+        embedded = opened.enter_context(closing(Embedded(home, key)))
         source: Store = hosted if to == EMBEDDED else embedded
         users = source.users()
 
@@ -70,10 +70,6 @@ def move(home: Home, to: str, advance: Callable[[int, int], None]) -> Moved:
         _delete_cache(home)
     place = str(home.store) if to == EMBEDDED else settings.without_password(in_force.store)
     return Moved(count, len(users), place)
-
-
-def _never(_id: str) -> None:
-    """A move asks for no record's last use."""
 
 
 def _clear_vector_index(in_force: Settings, source: Store, users: list[str]) -> None:

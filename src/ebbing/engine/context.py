@@ -49,9 +49,10 @@ class Engine:
             self.settings = opening.settings_of(home, settings.environment_overrides())
             self.key = Key.of(home)
             # First, as it tells a wrong key, with which the usage database would begin anew.
-            self.store = opening.open_store(home, self.key, self.settings, self._last_used)
+            self.store = opening.open_store(home, self.key, self.settings)
             self.usage = Usage(home, self.key)
             self.uses, self.events = Uses(self.usage), Events(self.usage)
+            self.store.learn_uses_from(self.uses.last)
             self.vector_index = opening.open_vector_index(self.settings)
         except OSError as error:
             raise from_os_error(error) from error
@@ -88,9 +89,6 @@ class Engine:
         self.indexes.clear()
         if self.vector_index:
             self.vector_index.close()
-
-    def _last_used(self, record_id: str) -> int | None:
-        return self.uses.last(record_id)
 
     def _note(self, user: str, found: generations.Stored | None) -> generations.Stored:
         assert found is not None

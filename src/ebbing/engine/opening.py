@@ -1,6 +1,6 @@
 """Opening the store and the vector index that a home's settings name."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,8 +16,6 @@ from ebbing.store.stores import Embedded, Store
 
 if TYPE_CHECKING:
     from ebbing.store.postgres.hosted import Hosted
-
-LastUsed = Callable[[str], int | None]
 
 
 def settings_of(home: Home, overrides: Mapping[str, str]) -> Settings:
@@ -40,21 +38,21 @@ def check_same_store(home: Home, overrides: Mapping[str, str], opened: Settings)
         )
 
 
-def open_store(home: Home, key: Key, in_force: Settings, last_used: LastUsed) -> Store:
+def open_store(home: Home, key: Key, in_force: Settings) -> Store:
     """Open the embedded store, or get ready to reach PostgreSQL."""
     if in_force.store:
-        return open_hosted(home, key, in_force, last_used)
-    return Embedded(home, key, last_used)
+        return open_hosted(home, key, in_force)
+    return Embedded(home, key)
 
 
-def open_hosted(home: Home, key: Key, in_force: Settings, last_used: LastUsed) -> "Hosted":
+def open_hosted(home: Home, key: Key, in_force: Settings) -> "Hosted":
     """Get ready to reach PostgreSQL."""
     from ebbing.store.postgres.hosted import Hosted
 
     given = in_force.store_key_file
     home.create()
     shared = Key.in_file(Path(given).expanduser()) if given else key
-    return Hosted(home, key, shared, in_force.store, last_used)
+    return Hosted(home, key, shared, in_force.store)
 
 
 def open_vector_index(in_force: Settings) -> VectorIndex | None:

@@ -23,6 +23,9 @@ class Store(Protocol):
     def common(self) -> Database:
         """The database of what belongs to no user."""
 
+    def learn_uses_from(self, last_used: Callable[[str], int | None]) -> None:
+        """Have SQL's `last_used` answered by this."""
+
     def database(self, user: str) -> Database:
         """Return the database that has a user's records."""
 
@@ -53,11 +56,14 @@ class Embedded:
 
     is_shared = False
 
-    def __init__(self, home: Home, key: Key, last_used: Callable[[str], int | None]) -> None:
+    def __init__(self, home: Home, key: Key) -> None:
         self._home, self.common = home, open_store(home, key)
-        self.common.last_used = last_used
         with self.common.read() as connection:
             self.identity = str(value(connection, "SELECT value FROM meta WHERE key = 'device'"))
+
+    def learn_uses_from(self, last_used: Callable[[str], int | None]) -> None:
+        """Have SQL's `last_used` answered by this."""
+        self.common.last_used = last_used
 
     def database(self, user: str) -> Database:
         """Return the one database."""

@@ -30,10 +30,9 @@ class Hosted:
 
     is_shared = True
 
-    def __init__(
-        self, home: Home, own_key: Key, key: Key, url: str, last_used: Callable[[str], int | None]
-    ) -> None:
-        self._home, self._own_key, self._key, self._last_used = home, own_key, key, last_used
+    def __init__(self, home: Home, own_key: Key, key: Key, url: str) -> None:
+        self._home, self._own_key, self._key = home, own_key, key
+        self._last_used: Callable[[str], int | None] = lambda _id: None
         self._connections = Connections(url, "store", partial(prepare, key=key))
         self._replicas = WeakValueDictionary[str, Replica]()
         self._recent = OrderedDict[str, tuple[Replica, float]]()  # with when its use was noted
@@ -41,6 +40,10 @@ class Hosted:
         self._swept: dict[str, int] = {}
         self.identity = key.derive("identity").hex()
         self.common = self.database(COMMON)
+
+    def learn_uses_from(self, last_used: Callable[[str], int | None]) -> None:
+        """Have SQL's `last_used` answered by this, in each replica that is opened from now on."""
+        self._last_used = last_used
 
     def database(self, user: str) -> Replica:
         """Return a user's replica. Those that were used longest ago let go of their files."""
