@@ -2,13 +2,12 @@
 
 import json
 import re
-import sqlite3
 import time
-from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from peer_stores import write_table
 
 import ebbing
 from ebbing import InputError
@@ -215,14 +214,8 @@ def test_a_belief_that_is_challenged_or_a_client_that_fails_stores_nothing():
 
 
 def write_database(path, tables):
-    path.parent.mkdir(exist_ok=True)
-    with closing(sqlite3.connect(path)) as connection, connection:
-        for name, rows in tables.items():
-            connection.execute(f"CREATE TABLE {name} ({', '.join(rows[0])})")
-            marks = ", ".join("?" * len(rows[0]))
-            connection.executemany(
-                f"INSERT INTO {name} VALUES ({marks})", [[*r.values()] for r in rows]
-            )
+    for name, rows in tables.items():
+        write_table(path, name, " ".join(rows[0]), rows)
     return path.read_bytes()
 
 
@@ -254,6 +247,14 @@ def test_old_stores_are_brought_in_and_stay_as_they_are(user_folder):
     space.clear()
     assert len(IMISpace.from_sqlite(imi).episodic) == 0
     assert [imi.read_bytes(), ignis.read_bytes()] == before
+
+
+def test_a_store_that_does_not_say_whose_it_is_is_reported_each_time(user_folder):
+    fact = {"id": "f1", "content": POOLS[0], "scope_agent": "ana", "scope_project": "api"}
+    write_database(user_folder / "old.db", {"facts": [fact]})
+    for _ in range(2):
+        with pytest.warns(UserWarning, match="do not say whose"):
+            Memory(db_path="old.db").close()
 
 
 def test_a_file_that_is_no_store_is_reported_and_left_alone():

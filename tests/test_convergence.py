@@ -148,6 +148,9 @@ def test_three_devices_always_converge(tmp_path, monkeypatch, no_model, seed):
 
         first, *others = (list(home.export()) for home in world.homes.values())
         assert others == [first, first]
+        assert (len(first) > 10, bool(world.forgotten)) == (True, True), (
+            "acts must not all be refused"
+        )
         ids = {line["id"] for line in first}
         assert not ids & world.forgotten
         assert set(world.written.values()) - {None} - world.forgotten <= ids

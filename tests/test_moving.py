@@ -2,7 +2,7 @@
 
 import pytest
 from postgres import PASSWORD, sql
-from support import BAKING, CYCLING
+from support import BAKING, CYCLING, decrypted
 
 from ebbing import Memory, StoreError, Turn
 
@@ -47,8 +47,7 @@ def test_a_store_moves_there_and_back_with_nothing_lost(postgres, ebbing, tmp_pa
         said = ebbing("store", "move", url, "--yes")
         with pytest.raises(StoreError, match="moved to PostgreSQL"):
             left_open.remember("Too late")
-        with left_open._context().database.connection() as connection:
-            assert b"sourdough" not in connection.serialize("main")
+        assert b"sourdough" not in decrypted(left_open)
 
     assert ("of 2 users" in said, PASSWORD in said) == (True, False)
     assert [everything(user) for user in USERS] == before

@@ -12,10 +12,11 @@ import httpx2 as httpx
 import pytest
 from postgres import PASSWORD, Postgres, sql
 from serving import Served
-from support import BAKING, Claude, eventually, texts
+from support import BAKING, Claude, decrypted, eventually, texts
 
-from ebbing import Memory, NotFoundError, StoreError, Turn
+from ebbing import InputError, Memory, NotFoundError, StoreError, Turn
 from ebbing.api.memory import Verbs
+from ebbing.compat import IMISpace
 from ebbing.core.caller import Caller
 from ebbing.core.home import Home
 from ebbing.sleep import __main__ as idle
@@ -40,11 +41,6 @@ def node(tmp_path, name):
     return Served(env={"EBBING_HOME": str(tmp_path / name)})
 
 
-def cached(memory):
-    with memory._context().database.connection() as connection:
-        return connection.serialize("main")
-
-
 def test_a_write_is_seen_at_once_from_another_node_and_sealed_in_postgres(nodes, hosted):
     one, two = nodes
     old = one.remember("Staging uses port 8100")
@@ -60,6 +56,20 @@ def test_a_write_is_seen_at_once_from_another_node_and_sealed_in_postgres(nodes,
         hosted, "SELECT key, body FROM ebbing_entries UNION SELECT '', name FROM ebbing_streams"
     )
     assert not [word for word in ("taging", "default") if word in str(stored)]
+
+
+def test_a_nodes_home_is_known_for_ebbings_own(hosted, user_folder, home):
+    with Memory() as memory:
+        memory.remember("The kettle is copper")
+        home.joinpath("config.toml").write_text("recall_slots = 3\n")
+        copy = next(Home.locate().cache.glob("*.db"))
+        for path in (user_folder, copy):
+            report = memory.ingest(path)
+            assert (report.added, ["own home" in e.reason for e in report.skipped]) == (0, [True])
+        with pytest.raises(InputError, match="this very store"):
+            memory.import_(copy)
+    with IMISpace.from_sqlite(home) as space:
+        assert space.home == home
 
 
 def test_users_are_walled_off(hosted, tmp_path):
@@ -84,12 +94,12 @@ def test_forget_reaches_postgres_and_the_cache_of_a_node_that_is_not_asked(nodes
     one, two = nodes
     secret = one.remember("The quokka lives under the porch")
     two.recall("quokka")
-    assert b"quokka" in cached(two)
+    assert b"quokka" in decrypted(two)
 
     one.forget(secret.id)
     two._engine.store.sweep()  # as its daemon does each minute
 
-    assert b"quokka" not in cached(one) + cached(two)
+    assert b"quokka" not in decrypted(one) + decrypted(two)
     kept = sql(hosted, "SELECT key FROM ebbing_entries WHERE body IS NOT NULL")
     assert not [key for (key,) in kept if key.startswith(("records", "parts", "vectors"))]
     assert two.recall("quokka").hits == []
@@ -224,13 +234,13 @@ def test_copies_are_emptied_when_long_unused_or_when_the_store_has_left(nodes, t
     for note in (tmp_path / "two/cache").glob("*.used"):
         os.utime(note, (0, 0))
     two._engine.store.sweep()
-    assert b"quokka" not in cached(two)
+    assert b"quokka" not in decrypted(two)
     assert two.recall("quokka").hits
 
     ebbing("store", "move", "embedded", "--yes")
     one._engine.store.sweep()
 
-    assert b"quokka" not in cached(one)
+    assert b"quokka" not in decrypted(one)
 
 
 def test_a_purge_never_takes_the_only_key_and_leaves_postgres_alone(

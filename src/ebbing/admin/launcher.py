@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ebbing.core.errors import InputError
 from ebbing.core.home import Home
+from ebbing.core.system import own_command
 
 _IDENTIFIER = "dev.ebbing.dashboard"
 _SHORTCUT = (
@@ -33,7 +34,7 @@ def place() -> Path:
 
 def add(home: Home, icon: Path, *, window: bool) -> Path:
     """Write the launcher. Without a `window` to close, it runs in a terminal that can be."""
-    command = [sys.executable, "-E", "-P", "-m", "ebbing", "dashboard", "--home", str(home.path)]
+    command = own_command("ebbing", "dashboard", "--home", str(home.path))
     command += ["--desktop"] * window
     path = place()
     _check_own(path)

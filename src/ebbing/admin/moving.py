@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from ebbing.admin.config import write_setting
 from ebbing.client import Daemon
 from ebbing.core import settings
-from ebbing.core.errors import InputError, SettingsError
+from ebbing.core.errors import InputError
 from ebbing.core.home import Home
 from ebbing.core.sealing import Key
 from ebbing.core.settings import Settings
@@ -74,11 +74,10 @@ def move(home: Home, to: str, advance: Callable[[int, int], None]) -> Moved:
 
 def _clear_vector_index(in_force: Settings, source: Store, users: list[str]) -> None:
     """No later `forget` would reach these points. The index fills again by itself."""
-    with suppress(SettingsError):
-        if index := opening.open_vector_index(in_force):
-            with closing(index):
-                for user in users:
-                    Keeper(index, source.database(user), user, source.identity.encode()).clear()
+    if index := opening.open_vector_index(in_force):
+        with closing(index):
+            for user in users:
+                Keeper(index, source.database(user), user, source.identity.encode()).clear()
 
 
 def _delete_cache(home: Home) -> None:

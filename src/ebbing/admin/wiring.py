@@ -16,6 +16,7 @@ from ebbing.core.files import decode, private_folder, write_atomically
 from ebbing.core.home import Home
 from ebbing.core.ids import derived_id
 from ebbing.core.sealing import Key
+from ebbing.core.system import own_command
 from ebbing.sources.hosts import HOSTS, claude
 from ebbing.sources.hosts.base import Edit, Host, Wiring
 
@@ -44,7 +45,7 @@ class _Receipt:
 def wiring_for(home: Home, host: Host | None, approved_tools: Sequence[str] = ()) -> Wiring:
     """Return how a host, or any other MCP client, is to call this install."""
     # Hosts strip the environment and run us in the project, so every path is spelled out.
-    server = [sys.executable, "-E", "-P", "-m", "ebbing", "mcp", "--home", str(home.path)]
+    server = own_command("ebbing", "mcp", "--home", str(home.path))
     return Wiring(
         hook=(sys.executable, "-I", "-S", str(_HOOK), host.name, str(home.path)) if host else (),
         server=[*server, "--agent", host.name] if host else server,

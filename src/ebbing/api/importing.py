@@ -160,7 +160,7 @@ def _is_known(path: Path) -> bool:
 
 def _is_own(context: Context, path: Path) -> bool:
     """Merely opening the store's own files would drop SQLite's locks on them."""
-    return path.resolve().parent == context.engine.home.path and ".db" in path.name
+    return context.engine.home.holds(path.resolve()) and ".db" in path.name
 
 
 def _may_hold_turns(path: Path) -> bool:

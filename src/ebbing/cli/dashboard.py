@@ -1,7 +1,6 @@
 """The command that opens the dashboard."""
 
 import subprocess
-import sys
 import threading
 from contextlib import suppress
 from importlib.util import find_spec
@@ -14,6 +13,7 @@ from ebbing.cli.serving import PORT
 from ebbing.cli.shell import Shell
 from ebbing.cli.terminal import console, say, short_path
 from ebbing.core.errors import EbbingError, InputError, ServerError
+from ebbing.core.system import own_command
 
 if TYPE_CHECKING:
     from ebbing.server.web.serving import WebServer
@@ -91,8 +91,7 @@ def _show_window(server: "WebServer", link: str) -> None:
     serving = threading.Thread(target=server.run)
     serving.start()
     try:
-        command = [sys.executable, "-E", "-P", "-m", "ebbing.cli.window"]
-        status = subprocess.run(command, input=link.encode()).returncode
+        status = subprocess.run(own_command("ebbing.cli.window"), input=link.encode()).returncode
     finally:
         server.stop()
         serving.join()

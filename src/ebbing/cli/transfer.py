@@ -74,10 +74,7 @@ def _imported(tally: "ImportReport") -> None:
 
 
 def _migrated(store: "Migrated") -> None:
-    kinds = ", ".join(
-        counted(count, _NOUNS.get(kind, kind)).replace("summarys", "summaries")
-        for kind, count in store.kinds.items()
-    )
+    kinds = ", ".join(counted(count, _NOUNS.get(kind, kind)) for kind, count in store.kinds.items())
     say(f"From {store.system}: {kinds or 'nothing new'}.")
     for note, count in store.notes.items():
         say((f"  {note[0].upper()}{note[1:]}: {count:,}", "dim"))

@@ -31,9 +31,7 @@ def path_of(given: Place) -> Path:
 def own_home(path: Path) -> Home | None:
     """Return the home, if a path names one of Ebbing's or its store."""
     homes = (Home(Path(os.path.realpath(each))) for each in (path, path.parent))
-    return next(
-        (h for h in homes if h.store.is_file() and path.resolve() in (h.path, h.store)), None
-    )
+    return next((h for h in homes if h.has_store and path.resolve() in (h.path, h.store)), None)
 
 
 def open_beside(given: Place, caller: Caller, of_user: str | None = None) -> "Local":
@@ -67,21 +65,19 @@ def open_home(home: Home, caller: Caller) -> "Local":
 def bring_in(calls: "Local", old: Path, of_user: str | None = None) -> None:
     """Import an old store, or one user's part, unless it is as it was. A failure is a warning."""
     from ebbing.api.importing import import_files
+    from ebbing.history.migrating import OF_OTHER_USERS
 
     files = sorted(old.glob("*.json")) if old.is_dir() else [old, Path(f"{old}-wal")]
     stats = [each.stat() for each in files if each.is_file()]
     state = {"files": [[each.st_size, each.st_mtime_ns] for each in stats if each.st_size]}
-    cursor, user = (
-        calls.engine.context(calls.caller).cursor("brought in", str(old)),
-        calls.caller.user,
-    )
+    cursor = calls.engine.context(calls.caller).cursor("brought in", str(old))
     if not state["files"] or cursor.load() == state:
         return
-    caller = Caller(user=user, source="import", overrides=calls.caller.overrides)
+    caller = Caller(user=calls.caller.user, source="import", overrides=calls.caller.overrides)
     try:
         report = import_files(calls.engine.context(caller), [old], lambda *_: None, of_user)
         # That the store holds only other users' memories is no failure: this user is new.
-        failures = [each for each in report.failures if not (of_user and "`of_user`" in each)]
+        failures = [each for each in report.failures if not (of_user and OF_OTHER_USERS in each)]
     except InputError as error:
         failures = [str(error)]
     if failures:

@@ -43,7 +43,11 @@ class Home:
     @property
     def has_store(self) -> bool:
         """Whether a store was ever opened here."""
-        return self.store.exists() or self.cache.exists()
+        return os.path.exists(self.store) or all(map(os.path.exists, (self.cache, self.key)))
+
+    def holds(self, path: Path) -> bool:
+        """Tell whether a path is this folder, or lies where its databases do."""
+        return path == self.path or path.parent in (self.path, self.cache)
 
     @property
     def usage(self) -> Path:

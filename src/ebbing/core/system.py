@@ -45,13 +45,17 @@ def peer_pid(connection: socket.socket) -> int:
     return int(struct.unpack_from("i", connection.getsockopt(level, option, size))[0])
 
 
+def own_command(module: str, *arguments: str) -> list[str]:
+    """Return how to run a module of ours. Neither PYTHONPATH nor the folder may supply code."""
+    return [sys.executable, "-E", "-P", "-m", module, *arguments]
+
+
 def start_detached(
     module: str, *arguments: str, env: Mapping[str, str] | None = None
 ) -> subprocess.Popen[bytes]:
     """Run a module of ours in a process that outlives this one and holds none of its pipes."""
     process = subprocess.Popen(
-        # -E and -P: neither the caller's PYTHONPATH nor its working folder may supply code.
-        [sys.executable, "-E", "-P", "-m", module, *arguments],
+        own_command(module, *arguments),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

@@ -22,13 +22,13 @@ from ebbing.kinds import procedures
 from ebbing.sources.peers.base import ANYONE, Entry, Findings, Peer
 from ebbing.store import erasure, profiles
 from ebbing.store import vocabulary as word
-from ebbing.store.changes import Change
+from ebbing.store.changes import Change, mark_of
 from ebbing.store.database import rows, value
 from ebbing.text.scrub import scrub, well_formed
 
+OF_OTHER_USERS = "keeps memories by user"  # in the failure for a store with none of this user's
 _NAMES_SHOWN = 5
 _FREE_TEXT = ("text", "title", "name", "category", "speaker", "project", "agent", "role", "file")
-_PIN = "SELECT value FROM live_marks WHERE target = ? AND type = 'pin' ORDER BY row DESC LIMIT 1"
 _EVER_MARKED = "SELECT 1 FROM marks WHERE target = ? AND type = ?"
 _REPLACEMENTS = """SELECT l.source, l.target FROM live_links l
                    JOIN live_records r ON r.id = l.source
@@ -109,7 +109,7 @@ def _of_one_user(context: Context, peer: Peer, found: Findings, wanted: str | No
             found.notes[note] += users.total() - users[wanted]
         else:
             found.failures.append(
-                f"This store of {peer.title} keeps memories by user: {names}. "
+                f"This store of {peer.title} {OF_OTHER_USERS}: {names}. "
                 "Say whose to take, with `--of-user NAME` (`of_user` in Python)."
             )
     theirs = {entry.key for entry in found.entries if entry.user not in (None, wanted)}
@@ -161,9 +161,9 @@ def _enter(context: Context, name: str | None, folder: str | None) -> tuple[str 
 def _move_pins(change: Change, peer: Peer) -> None:
     """A pin moves on to what replaces its record, as with a correction made here."""
     for new, old in rows(change.connection, _REPLACEMENTS, change.caller.user, peer.name):
-        if value(change.connection, _PIN, old):
+        if mark_of(change.connection, old, word.PIN):
             change.mark(old, word.PIN, False)
-            if value(change.connection, _PIN, new) is None:
+            if mark_of(change.connection, new, word.PIN) is None:
                 change.mark(new, word.PIN, True)
 
 

@@ -51,17 +51,17 @@ def listing(
         among = _seen(context, connection, snapshot, scope)
         if shelving.topic is not None:
             members = graph.members(connection, [shelving.topic])
-            among &= _at(snapshot, snapshot.places(members))
+            among &= snapshot.mask(snapshot.places(members))
         if shelving.document is not None:
             query, user = f"SELECT row {_PASSAGES} AND source = ?", context.caller.user
-            among &= _at(
-                snapshot, snapshot.places(column(connection, query, user, shelving.document))
+            among &= snapshot.mask(
+                snapshot.places(column(connection, query, user, shelving.document))
             )
         if shelving.only in ("holding", "replaced"):
             among &= replaced(snapshot, scope) == (shelving.only == "replaced")
         elif shelving.only:
             mark = PIN if shelving.only == "pinned" else FADED
-            among &= _at(snapshot, snapshot.standing.marked(mark))
+            among &= snapshot.mask(snapshot.standing.marked(mark))
         places = _by_time(snapshot, np.flatnonzero(among))[:: 1 if oldest_first else -1]
         return fetch(connection, snapshot.projects, snapshot.row[places[:limit]].tolist())
 
@@ -113,7 +113,7 @@ def documents(context: Context, scope: Scope, limit: int | None) -> list[Documen
     with context.read_indexed() as (connection, snapshot):
         files = rows(connection, query, context.caller.user)
     held, projects = holding(snapshot, context.caller, scope), snapshot.labels["project"]
-    faded = _at(snapshot, snapshot.standing.marked(FADED))
+    faded = snapshot.mask(snapshot.standing.marked(FADED))
     names = {code: snapshot.projects.name(value) for value, code in projects.values.items()}
     found = []
     for source, passages in files:
@@ -147,12 +147,6 @@ def revisions(context: Context, prefix: str) -> list[Record]:
 def _seen(context: Context, connection: Connection, snapshot: Snapshot, scope: Scope) -> Mask:
     caller = context.caller
     return passing(connection, snapshot, caller, scope, in_project(snapshot, caller, scope))
-
-
-def _at(snapshot: Snapshot, places: Integers) -> Mask:
-    found = np.zeros(len(snapshot), np.bool_)
-    found[places] = True
-    return found
 
 
 def _by_time(snapshot: Snapshot, places: Integers) -> Integers:

@@ -8,13 +8,12 @@ from ebbing.engine.context import Context
 from ebbing.recall.retrieve import used_together
 from ebbing.recall.scope import Scope, in_reach
 from ebbing.store import graph, records
-from ebbing.store.database import value
+from ebbing.store.changes import mark_of
 from ebbing.store.fetching import fetch, latest_wording
 from ebbing.store.vocabulary import CO_OCCURRENCE
 from ebbing.text.scrub import scrub
 
 _MOST_LINKED = 20  # records, by one reinforcement
-_LABEL = "SELECT value FROM live_marks WHERE target = ? AND type = ? ORDER BY row DESC LIMIT 1"
 
 
 def _label_mark(kind: str, target: str) -> str:
@@ -64,9 +63,7 @@ def neighbours(context: Context, prefix: str) -> list[Neighbour]:
         found = fetch(connection, snapshot.projects, [other for _, other in ends])
         ids = records.ids_in(connection, [row, *(other for _, other in ends)])
         labels = {
-            edge: value(
-                connection, _LABEL, ids[edge.source], _label_mark(edge.type, ids[edge.target])
-            )
+            edge: mark_of(connection, ids[edge.source], _label_mark(edge.type, ids[edge.target]))
             for edge, _ in ends
             if edge.by_hand
         }

@@ -45,9 +45,7 @@ def search(context: Context, query: str, scope: Scope, limit: int) -> list[Recor
     with context.read_indexed() as (connection, snapshot):
         among = _visible(context, connection, snapshot, replace(scope, faded=True))
         if terms := exact.required_terms(phrases):
-            holding = np.zeros(len(snapshot), np.bool_)
-            holding[holding_all(snapshot, terms)] = True
-            among &= holding
+            among &= snapshot.mask(holding_all(snapshot, terms))
         found = newest_first(connection, snapshot, among, _PAGE)
         return list(
             islice(

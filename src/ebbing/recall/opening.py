@@ -43,12 +43,10 @@ def start_sections(
         seen = scopes.in_project(snapshot, context.caller, Scope())
         wanted = seen & ~scopes.replaced(snapshot, Scope())
         wanted &= ~not_to_inject(connection, snapshot, conversation, held)
-        pinned, last = np.zeros((2, len(snapshot)), np.bool_)
-        pinned[snapshot.standing.marked(PIN)] = True
-        last[_last_exchange(snapshot, seen, conversation)] = True
+        pinned = snapshot.mask(snapshot.standing.marked(PIN))
+        last = snapshot.mask(_last_exchange(snapshot, seen, conversation))
         summaries = np.flatnonzero(snapshot.labels["kind"].among(["summary"]) & seen)
-        milestone = np.zeros(len(snapshot), np.bool_)
-        milestone[summaries[np.argsort(snapshot.at[summaries], kind="stable")[-1:]]] = True
+        milestone = snapshot.mask(summaries[np.argsort(snapshot.at[summaries], kind="stable")[-1:]])
         others = reminders.by_others(context, snapshot, seen, held.began, turns=True)
         return [
             Section([state] if state and state.id not in held.served else [], 1, "working state"),

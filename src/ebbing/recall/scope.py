@@ -93,9 +93,7 @@ def passing(
         kept &= snapshot.labels["conversation"].among([conversation] if conversation else [])
     for tag in scope.tags:
         query = "SELECT row FROM records, json_each(tags) WHERE tags != '[]' AND value = ?"
-        tagged = np.zeros(len(snapshot), np.bool_)
-        tagged[snapshot.places(column(connection, query, tag))] = True
-        kept &= tagged
+        kept &= snapshot.mask(snapshot.places(column(connection, query, tag)))
     return kept
 
 

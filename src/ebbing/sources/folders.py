@@ -11,6 +11,7 @@ from typing import NamedTuple
 from pathspec import GitIgnoreSpec
 
 from ebbing.core.files import decode
+from ebbing.core.home import Home
 
 DEEPEST = 100  # folders within folders
 _IGNORE_FILES = (".gitignore", ".ebbingignore")  # of two rules, the later holds
@@ -134,7 +135,7 @@ def _lies_among_keys(path: Path, *, is_folder: bool) -> bool:
 
 def _kept_out(path: Path) -> str | None:
     """No rule lets these in. Merely opening a store's file would drop SQLite's locks on it."""
-    if any(os.path.exists(folder / "ebbing.db") for folder in (path, path.parent)):
+    if any(home.holds(path) and home.has_store for home in map(Home, (path, *path.parents[:2]))):
         return "It belongs to Ebbing's own home."
     with suppress(OSError):  # whoever reads it will tell
         mode = path.stat().st_mode

@@ -66,8 +66,7 @@ class Change:
     def mark(self, target: str, kind: str, new: Any) -> None:
         """Give an id a mark, unless that is the one it has."""
         table = "marks" if self.operation in FINAL else "live_marks"
-        query = f"SELECT value FROM {table} WHERE target = ? AND type = ? ORDER BY row DESC LIMIT 1"
-        if value(self.connection, query, target, kind) != new:
+        if mark_of(self.connection, target, kind, table) != new:
             self.append("marks", target=target, type=kind, value=new)
 
 
@@ -79,6 +78,12 @@ def change(database: Database, caller: Caller, operation: str) -> Iterator[Chang
         check_present(connection)
         timelines.enter(connection, caller)
         yield Change(connection, caller, operation)
+
+
+def mark_of(connection: Connection, target: str, kind: str, table: str = "live_marks") -> Any:
+    """Return the mark of this type that holds for one id, or None."""
+    query = f"SELECT value FROM {table} WHERE target = ? AND type = ? ORDER BY row DESC LIMIT 1"
+    return value(connection, query, target, kind)
 
 
 def marks_of_type(connection: Connection, kind: str, table: str = "live_marks") -> dict[str, Any]:

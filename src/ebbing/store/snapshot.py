@@ -177,6 +177,12 @@ class Snapshot:
         """Return the places of those of these rows that the snapshot holds."""
         return locate(self.row, np.fromiter(rows, np.int64))
 
+    def mask(self, places: Integers | list[int]) -> Mask:
+        """Return the mask that has just these places."""
+        found = np.zeros(len(self), np.bool_)
+        found[places] = True
+        return found
+
 
 def locate(ascending: Integers, wanted: Integers) -> Integers:
     """Return the indexes in `ascending` of those wanted values that it holds."""

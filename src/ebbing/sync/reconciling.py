@@ -58,8 +58,9 @@ def _unite_projects(change: Change) -> None:
     for kind, text, project in rows(connection, query, user):
         claims[kind, text].add(project)
     for alias, claimants in sorted(claims.items(), reverse=True):
-        projects = Projects.load(connection, user) if len(claimants) > 1 else None
-        keeper, *others = sorted(set(map(projects.current, claimants))) if projects else [""]
+        if len(claimants) == 1:
+            continue
+        keeper, *others = sorted(set(map(Projects.load(connection, user).current, claimants)))
         for other in others:
             projects = Projects.load(connection, user)
             if alias[0] == "remote" or not _are_apart(projects, keeper, other):

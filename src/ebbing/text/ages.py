@@ -1,5 +1,6 @@
 """How long ago something was, in words."""
 
+import re
 from datetime import datetime
 
 _UNITS = (
@@ -25,4 +26,5 @@ def age(at: datetime, now: datetime) -> str:
 
 def counted(count: int, noun: str) -> str:
     """Return "1 record" or "1,200 records"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    plural = re.sub(r"(?<![aeiou])y$", "ie", noun) + "s"
+    return f"{count:,} {noun if count == 1 else plural}"
