@@ -1,6 +1,7 @@
 """What still holds: changes said in passing, conflicts and `check`, with the real models."""
 
 import pytest
+from exported import save
 from support import texts
 
 from ebbing import InputError, Memory, NotFoundError, Turn
@@ -139,6 +140,54 @@ def disputed(memory):
     )
     assert memory.sleep().conflicts == 1
     return old, new
+
+
+def dispute(project, number):
+    """An export's lines for two notes that are at odds."""
+    one, other = f"{2 * number:032x}", f"{2 * number + 1:032x}"
+    line = {"ebbing": 1, "kind": "note", "at": "2025-01-10T00:00Z", "project": project}
+    links = [{"type": "conflicts", "target": one}]
+    yield line | {"id": one, "text": f"Flag {number} is on"}
+    yield line | {"id": other, "text": f"Flag {number} is off", "links": links}
+
+
+def test_a_running_program_sees_a_conflict_come_and_end_as_a_new_one_would(no_model, tmp_path):
+    def seen(memory):
+        result = memory.recall("flag is on")
+        return texts(result.hits), texts(result.anti_hits)
+
+    on, off = dispute(None, 1)
+    with Memory() as running:
+        for step in (
+            lambda: running.import_(save([off], tmp_path / "first.jsonl")),
+            lambda: running.import_(save([on], tmp_path / "second.jsonl")),
+            lambda: running.correct(off["id"], "Flag 1 is gone"),
+            lambda: running.history.revert(running.history.log()[0].id),
+            lambda: running.review.settle(on["id"], both=True),
+        ):
+            before = seen(running)
+            step()
+            with Memory() as new:
+                assert before != seen(running) == seen(new)
+
+
+def test_a_pin_leaves_the_order_of_anti_hits_as_a_new_program_has_it(no_model, memory, tmp_path):
+    lines = [next(dispute(None, number)) for number in range(3)]
+    lines[2]["links"] = [{"type": "conflicts", "target": line["id"]} for line in lines[:2]]
+    lines[2]["text"] = "Every flag is off"
+    memory.import_(save(lines, tmp_path / "disputes.jsonl"))
+    memory.recall("flag")
+    memory.pin(lines[0]["id"])
+    with Memory() as new:
+        found = [texts(each.recall("every", limit=1).anti_hits) for each in (memory, new)]
+    assert found == [["Flag 0 is on", "Flag 1 is on"]] * 2
+
+
+def test_another_projects_conflicts_crowd_out_no_question(no_model, memory, tmp_path):
+    lines = [line for n in range(101) for line in dispute("blog" if n else "shop", n)]
+    memory.import_(save(lines, tmp_path / "disputes.jsonl"))
+    with Memory(project="shop") as shop:
+        assert "Flag 0 is off" in shop.packs.start("c")
 
 
 def test_what_is_uncertain_is_flagged_and_the_user_settles_it(memory, disputed):

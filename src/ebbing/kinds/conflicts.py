@@ -1,30 +1,39 @@
 """Conflicts that await the user, and settling them."""
 
+from typing import Any
+
 from ebbing.core.errors import InputError, NotFoundError
 from ebbing.core.knowledge import Conflict
 from ebbing.core.records import Record
 from ebbing.engine.context import Context
-from ebbing.engine.identity import find_project, is_in_a_project
+from ebbing.engine.identity import is_in_a_project, scopes_seen
 from ebbing.intake.revising import retire
 from ebbing.store.database import Connection, rows
 from ebbing.store.fetching import fetch_ids, read_record
+from ebbing.store.named import Scopes
 from ebbing.store.projects import Projects
-from ebbing.store.records import scope_of
 from ebbing.store.vocabulary import COMPATIBLE
 
-_OPEN = """SELECT c.source, source_start, source_stop, target, start, stop
-           FROM open_conflicts c JOIN records r ON r.id = target WHERE user = ?
+_OPEN = """SELECT c.source, source_start, source_stop, target, start, stop, a.scope, b.scope
+           FROM open_conflicts c JOIN placed_records a ON a.id = c.source
+           JOIN placed_records b ON b.id = target WHERE b.user = ?
            GROUP BY 1, 2, 3, 4, 5, 6 ORDER BY min(c.row)"""  # two devices may have found the same
 
 
-def open_conflicts(connection: Connection, user: str, latest: int = 0) -> list[Conflict]:
-    """Return all of a user's, or only the `latest` so many, oldest first."""
-    links = rows(connection, _OPEN, user)[-latest:]
+def _open_links(connection: Connection, user: str, scopes: Scopes | None = None) -> list[Any]:
+    """Each is two ids, with a span after either. Both records lie in `scopes`, if given."""
+    found = rows(connection, _OPEN, user)
+    return [link[:6] for link in found if scopes is None or set(link[6:]) <= set(scopes)]
+
+
+def open_conflicts(
+    connection: Connection, user: str, scopes: Scopes | None = None, latest: int = 0
+) -> list[Conflict]:
+    """Return a user's, in some projects or all, or only the `latest` of those. Oldest first."""
     if (names := connection.confined_to) is not None:
         allowed = Projects.load(connection, user).members_named(names)
-        links = [
-            link for link in links if all(scope_of(connection, e) in allowed for e in link[::3])
-        ]
+        scopes = [each for each in allowed if scopes is None or each in scopes]
+    links = _open_links(connection, user, scopes)[-latest:]
     found = fetch_ids(connection, user, (each for link in links for each in link[::3]))
     conflicts = []
     for link in links:
@@ -42,12 +51,10 @@ def open_conflicts(connection: Connection, user: str, latest: int = 0) -> list[C
 
 def listing(context: Context, latest: int = 0) -> list[Conflict]:
     """Return those that the caller's project sees; outside any project, all."""
+    caller = context.caller
     with context.read() as (connection, projects):
-        found = open_conflicts(connection, context.caller.user, latest)
-        seen = {None, projects.name(find_project(projects, context.caller))}
-    if not is_in_a_project(context.caller):
-        return found
-    return [each for each in found if {each.earlier.project, each.later.project} <= seen]
+        scopes = scopes_seen(projects, caller) if is_in_a_project(caller) else None
+        return open_conflicts(connection, caller.user, scopes, latest)
 
 
 def settle(context: Context, keep: str, *, both: bool) -> Record:
@@ -56,7 +63,7 @@ def settle(context: Context, keep: str, *, both: bool) -> Record:
     with context.change("settle") as change:
         connection = change.connection
         record = read_record(connection, user, keep)
-        own = [link for link in rows(connection, _OPEN, user) if record.id in link[::3]]
+        own = [link for link in _open_links(connection, user) if record.id in link[::3]]
         if not own:
             raise NotFoundError(f"The record {keep} is in no conflict. `ebbing review` lists them.")
         if record.kind == "directive" and context.caller.trust != "user":

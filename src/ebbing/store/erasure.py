@@ -34,6 +34,8 @@ def erase(change: Change, ids: Sequence[str]) -> None:
         _bridge_corrections(change, record_id)
         _bridge_repeats(change, record_id)
     connection.execute(f"DELETE FROM links WHERE source {_AMONG} OR target {_AMONG}", listed)
+    if connection.changes():  # even those of a record that never got here may have counted
+        renew_epoch(connection)
     connection.execute(f"DELETE FROM marks WHERE target {_AMONG}", listed)
     delete(connection, ids)
 

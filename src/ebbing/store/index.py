@@ -13,11 +13,12 @@ from ebbing.core.arrays import Integers, Quantized
 from ebbing.core.caller import Caller
 from ebbing.core.system import release_free_memory
 from ebbing.store import generations, profiles, timelines
-from ebbing.store.database import Connection, Database, rows, value
+from ebbing.store.appraising import Rows, appraise, reappraise
+from ebbing.store.database import Connection, Database, rows
 from ebbing.store.nearest.stored import StoredVectors
 from ebbing.store.projects import Projects
 from ebbing.store.snapshot import LABELS, Snapshot, inverse_norms, locate
-from ebbing.store.standing import NONE, load_standing
+from ebbing.store.standing import NONE
 from ebbing.store.vocabulary import SCOPE
 
 _BATCH = 5_000  # rows held as Python objects at a time
@@ -40,7 +41,6 @@ class _Level(NamedTuple):
 _LEVEL = """SELECT (SELECT value FROM meta WHERE key = 'epoch'),
     (SELECT max(row) FROM records), (SELECT max(row) FROM parts), (SELECT max(seq) FROM vectors),
     (SELECT max(row) FROM links), (SELECT max(row) FROM marks), (SELECT max(row) FROM aliases)"""
-_ANY_HIDDEN_AFTER = "SELECT 1 FROM placed_records WHERE row > ? AND NOT is_live LIMIT 1"
 
 
 class Index:
@@ -87,11 +87,11 @@ class Index:
         known, view = self._views.get(connection.branch, (_Level(), snapshot))
         if known == level:
             return view
-        is_plain = (known.epoch, known.link, known.mark) == (level.epoch, level.link, level.mark)
-        if is_plain and not value(connection, _ANY_HIDDEN_AFTER, known.record):
-            standing = view.standing.grown(len(snapshot))
+        if known.epoch == level.epoch:
+            since = Rows(known.record, known.link, known.mark)
+            standing = reappraise(connection, self._user, snapshot, view.standing, since)
         else:
-            standing = load_standing(connection, self._user, snapshot.row, snapshot.at)
+            standing = appraise(connection, self._user, snapshot)
         labels = dict(snapshot.labels)
         if moved := {place: scope or None for place, scope in standing.marks[SCOPE].items()}:
             labels["project"] = labels["project"].changed(moved)

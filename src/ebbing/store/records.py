@@ -151,7 +151,8 @@ def repeats(connection: Connection, record_id: str) -> list[tuple[str, int]]:
                    (SELECT min(+target) FROM live_links
                     WHERE source = ?1 AND type = 'repeats'), ?1))
                SELECT id, at FROM live_records WHERE id IN (SELECT id FROM first UNION
-                   SELECT source FROM first JOIN live_links ON target = id AND type = 'repeats')
+                   SELECT source FROM live_links
+                   WHERE target = (SELECT id FROM first) AND type = 'repeats')
                ORDER BY id != (SELECT id FROM first), at, id"""
     return rows(connection, query, record_id)
 
