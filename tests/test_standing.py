@@ -88,8 +88,18 @@ def test_a_preference_is_offered_for_every_project_and_waits_for_approval():
         assert blog.recent() == []
         shop.review.accept(turn.id)
         assert (texts(blog.recent()), shop.review.offers()) == ([liking], [])
+        assert liking in blog.packs.start("c")
         shop.forget(turn.id)
         assert blog.recent() == []
+
+
+def test_a_muted_preference_opens_conversations_once_it_is_accepted():
+    with Memory(project="shop") as shop, Memory(project="blog") as blog:
+        (turn,) = shop.capture([Turn("I always prefer short answers without emoji.")])
+        shop.sleep()
+        shop.mute(turn.id)
+        shop.review.accept(turn.id)
+        assert turn.text in blog.packs.start("c")
 
 
 def test_forgetting_reaches_a_conversations_state_and_an_intentions_note(memory):

@@ -114,7 +114,7 @@ class Review(Operations):
 
     @operation("owner")
     def accept(self, id: str) -> Record:
-        """Make an offered preference hold in every project."""
+        """Make an offered preference hold in every project. One in your own words is pinned."""
         return scoping.answer(self._context(), id, accept=True)
 
     @operation("owner")

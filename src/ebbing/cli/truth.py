@@ -133,7 +133,7 @@ def keep(
 
 
 def accept(shell: Shell, record: Id) -> None:
-    """Make an offered preference hold in every project."""
+    """Make an offered preference hold in every project. One in your own words is pinned."""
     shell.answer(shell.client.call("review.accept", id=record), partial(display.placed, "Accepted"))
 
 

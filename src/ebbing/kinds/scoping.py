@@ -10,13 +10,14 @@ from ebbing.core.records import Record
 from ebbing.engine.context import Context
 from ebbing.engine.identity import enter_project
 from ebbing.intake import notes
+from ebbing.intake.marking import apply_marks
 from ebbing.kinds import directives
 from ebbing.store import named, records
 from ebbing.store.changes import Change, marks_of_type
 from ebbing.store.database import column
 from ebbing.store.fetching import fetch_ids, latest_wording, read_record
 from ebbing.store.projects import Projects
-from ebbing.store.vocabulary import EVIDENCE, OFFER, SCOPE
+from ebbing.store.vocabulary import EVIDENCE, OFFER, PIN, SCOPE
 
 _DERIVED_FROM = """SELECT id FROM live_links l JOIN records ON id = l.source WHERE trust = 'derived'
     AND type = 'evidence' AND target IN (SELECT value FROM json_each(?))"""
@@ -86,7 +87,10 @@ def offers(context: Context) -> list[Offer]:
 
 
 def answer(context: Context, record_id: str, *, accept: bool) -> Record:
-    """Answer an offer. Of a longer text, only the offered words become a record for all."""
+    """Answer an offer. Of a longer text, only the offered words become a record for all.
+
+    The user's own preference is pinned too: "I prefer short answers" resembles no prompt.
+    """
     with context.read() as (connection, _):
         record = read_record(connection, context.caller.user, record_id)
     offer = next((each for each in offers(context) if each.record.id == record.id), None)
@@ -97,6 +101,9 @@ def answer(context: Context, record_id: str, *, accept: bool) -> Record:
         change.mark(record.id, OFFER, "")
         if quote:
             change.link(quote, EVIDENCE, record.id)
+        if accept and record.trust == "user":
+            accepted = read_record(change.connection, context.caller.user, quote or record.id)
+            apply_marks(change, accepted, {PIN: True})
 
     if accept and offer.text != record.text.strip():
         new = notes.draft(context, offer.text, everywhere=True, at=record.at)
