@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from support import Claude, texts
+from support import Claude, eventually, texts
 from tool_rows import Rows, assistant
 
 from ebbing import Memory, NotFoundError, Turn
@@ -99,6 +99,22 @@ def test_a_note_belongs_to_the_conversation_being_answered_and_obeys_each_pause(
     (line,) = memory.export()
     assert (line["text"], line["conversation"]) == ("heron", claude.id)
     assert (line["project"], line["agent"], line["trust"]) == ("shop", "claude", "agent")
+
+
+def test_recall_leaves_out_the_prompt_that_is_being_answered(memory, repository):
+    claude, prompt = Claude(repository), "Which port does staging use?"
+    claude.write("user", "Staging uses port 8100", at="2025-01-10T00:00:00Z")
+    with assistant("--agent", "claude", cwd=repository, parse=str) as call:
+        call("recent")
+        claude.hook("UserPromptSubmit", prompt=prompt)
+        eventually(lambda: "8100" in call("recall", query="staging port"))
+        claude.write("user", prompt)
+        claude.hook("UserPromptSubmit", prompt=prompt)
+        eventually(lambda: prompt in call("recent"))
+        found = call("recall", query="staging port")
+        assert ("8100" in found, prompt in found) == (True, False)
+        claude.hook("Stop")
+        assert prompt in call("recall", query="staging port")
 
 
 ROWS = Rows()

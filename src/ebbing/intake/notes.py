@@ -137,7 +137,7 @@ def correct(context: Context, record_id: str, text: str, at: datetime | None) ->
 
 def permitted_conversation(context: Context) -> str | None:
     """A tool call does not name its conversation, so any that is mid-turn may be the one."""
-    possible = context.engine.usage.being_answered(context.caller.user, context.caller.agent)
+    possible = [*context.engine.usage.being_answered(context.caller.user, context.caller.agent)]
     check_consent(context, None, *possible)
     return possible[0] if len(possible) == 1 else None
 

@@ -10,7 +10,7 @@ from itertools import islice
 import numpy as np
 
 from ebbing.core import clock
-from ebbing.core.arrays import Mask
+from ebbing.core.arrays import Integers, Mask
 from ebbing.core.errors import LimitError
 from ebbing.core.records import Degraded, Hit, RecallResult
 from ebbing.core.settings import agent_weights
@@ -35,6 +35,7 @@ from ebbing.text.labels import DEGRADED
 from ebbing.text.tokens import count_tokens
 
 _LESSONS, _LESSON_LEADS, _LESSON_FITS = 3, 0.3, 0.42  # a count; fits to be followed, and shown
+_BEFORE_ITS_HOOK = 10_000_000  # microseconds by which a transcript may date a prompt earlier
 _DISPLACED = {"strong": 0, "medium": 1, "loose": 3}  # hits, by `literal_preservation`
 
 
@@ -130,7 +131,9 @@ def recall(
             )
         found = [each for each in near if are_asked_for or each.why["fit"] >= _LESSON_FITS]
         leads = [each.evidence[0] for each in near[:2] if cue.wants_a_cause and each.kind == BELIEF]
-        hits, anti_hits = _what_was_said(context, reader, cue, passing(reader.seen), wanted, leads)
+        eligible = passing(reader.seen)
+        eligible[_prompt_being_answered(context, snapshot)] = False
+        hits, anti_hits = _what_was_said(context, reader, cue, eligible, wanted, leads)
         if not wanted.tokens:
             displace = _DISPLACED[snapshot.profile.literal_preservation]
             hits = lessons.after(hits, found, wanted.limit, displace)
@@ -143,6 +146,18 @@ def recall_or_refuse(context: Context, text: str, scope: Scope, wanted: Wanted) 
     if result.degraded == "recall_busy":
         raise LimitError(DEGRADED["recall_busy"])
     return result
+
+
+def _prompt_being_answered(context: Context, snapshot: Snapshot) -> Integers:
+    """An assistant's cue is made from the prompt, which would match best and tell it nothing."""
+    caller, labels = context.caller, snapshot.labels
+    is_a_tool = caller.source == "mcp"
+    open_ = context.engine.usage.being_answered(caller.user, caller.agent) if is_a_tool else {}
+    if len(open_) != 1:  # a tool call does not name its conversation
+        return np.empty(0, np.int64)
+    own = labels["conversation"].among(open_) & labels["kind"].among(["turn"])
+    own &= snapshot.at > min(open_.values()) - _BEFORE_ITS_HOOK  # it may not be stored yet
+    return snapshot.by_time(np.flatnonzero(own & labels["role"].among(["user"])))[-1:]
 
 
 def _what_was_said(

@@ -146,11 +146,11 @@ class Usage:
             [(user, conversation, _now(), answering)],
         )
 
-    def being_answered(self, user: str, agent: str | None) -> list[str]:
-        """Return the conversations in which an agent is between a prompt and its reply."""
-        query = """SELECT conversation FROM conversations
+    def being_answered(self, user: str, agent: str | None) -> dict[str, int]:
+        """Return the conversations in which an agent is answering, each with its prompt's time."""
+        query = """SELECT conversation, active FROM conversations
                    WHERE user = ? AND answering = coalesce(?, answering) AND active > ?"""
-        return [row[0] for row in self.read(query, user, agent, _now() - _LONGEST_TURN)]
+        return dict(self.read(query, user, agent, _now() - _LONGEST_TURN))
 
     def last_active(self, user: str) -> str | None:
         """Return the conversation that a host reported on last."""
