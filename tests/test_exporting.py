@@ -333,6 +333,7 @@ def test_a_damaged_line_stops_no_other(memory, other, tmp_path, fault):
     two["log"][0] |= {"actor": "\ud800", "marks": {"odd\ud800": 2**70, "pin": "yes"}}
     report = other.import_(save([one | fault, two], tmp_path / "all.jsonl"))
     assert (report.added, report.unreadable, other.stats().pinned) == (1, 1, 0)
+    assert report.unusable_marks == 2
 
 
 def blocks(markdown):

@@ -164,13 +164,14 @@ def test_nothing_is_lost_or_doubled_when_a_node_is_killed_and_postgres_restarts(
 ):
     servers = [node(tmp_path, "one"), node(tmp_path, "two")]
     acknowledged, refusals, stop = [], Counter(), threading.Event()
+    token = servers[1].secret  # a key counts for one token
 
     def write(client):
         number = 0
         while not stop.is_set():  # what fails is sent again to the other node, with the same key
             server, text = servers[(client := client + 1) % 2], f"{threading.get_ident()} {number}"
             with suppress(httpx.HTTPError):
-                headers = server.headers() | {"Idempotency-Key": text}
+                headers = server.headers(token) | {"Idempotency-Key": text}
                 reply = server.http.post("/v1/remember", json={"text": text}, headers=headers)
                 if reply.is_success:
                     acknowledged.append(text)

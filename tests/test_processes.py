@@ -164,12 +164,12 @@ def test_a_hook_with_no_key_is_silent_and_status_tells(ebbing, repository, home,
 @pytest.mark.pitfall(14)
 def test_no_file_of_a_busy_home_shows_a_word_or_a_cue(ebbing, repository, home):
     claude = Claude(repository)
-    claude.ask("the pangolin sleeps", "<private>plum")
+    claude.ask("the pangolin sleeps", "<private>damsonplum")
     ebbing("remember", "a pangolin note", "--tag", "pangolin")
     ebbing("recall", "axolotl")
     ebbing.error("correct", "ffff", "axolotl")
     assert len(ebbing.texts()) == 3
-    assert files_showing(home, "pangolin", "plum", "axolotl") == []
+    assert files_showing(home, "pangolin", "damsonplum", "axolotl") == []
 
 
 @pytest.mark.pitfall(1)

@@ -182,7 +182,9 @@ def test_a_team_at_the_command_line_finds_its_repository_by_the_remote(
     ebbing("remember", "The shop takes cards", *ana, cwd=hers)
     key = ebbing.json("sync", folder, "--share", "--name", "Ana", *ana, cwd=hers)["key"]
 
-    assert "All else stays private" in ebbing("sync", folder, "--key", "-", *ben, stdin=key)
+    joined = ebbing("sync", folder, "--key", "-", *ben, stdin=key)
+    assert "All else stays private" in joined
+    assert "not known as that project" in " ".join(joined.split())  # he is outside his clone
 
     (hit,) = ebbing.json("recall", "how does one pay?", *ben, cwd=his)["hits"]
     assert (hit["text"], hit["author"]) == ("The shop takes cards", "Ana")
@@ -207,7 +209,8 @@ def test_what_one_forgets_after_leaving_stays_with_the_team(team, pair, ebbing, 
     home = ("--home", team.root / "Ben")
     assert "team would lose 2" in ebbing("forget", "-p", "store", "--dry-run", *home)
     team.open("Ben", project="diary").remember("Dear diary")
-    assert "Nothing was changed" in ebbing.error("project", "merge", "diary", "store", *home)
+    ben.projects.alias("till")
+    assert "Nothing was changed" in ebbing.error("project", "merge", "diary", "till", *home)
 
     ben.sync.leave(team.folder)
     assert ben.forget(project="store").shared == 0

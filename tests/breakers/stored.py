@@ -107,7 +107,7 @@ def another_homes_key(patient):
     patient.home.key.write_text(os.urandom(32).hex())
 
 
-@breaks("store", "fault", "gone")
+@breaks("store", "fault", "missing")
 def no_store(patient):
     patient.home.store.unlink()
 

@@ -8,7 +8,7 @@ from ebbing.core.generation import Embedding, Generation
 from ebbing.core.home import Home
 from ebbing.core.settings import Settings
 from ebbing.encoders import files, local, media, remote
-from ebbing.text.ages import counted
+from ebbing.text.plurals import counted
 
 _MOST_IDS = 5
 _FIXED = {

@@ -21,7 +21,7 @@ from ebbing.core.version import VERSION
 from ebbing.encoders import files
 from ebbing.sources.hosts import HOSTS
 from ebbing.sources.hosts.base import Host
-from ebbing.text.ages import counted
+from ebbing.text.plurals import counted
 
 if TYPE_CHECKING:
     from ebbing.api.memory import Verbs

@@ -13,7 +13,7 @@ from ebbing.cli.safekeeping import keeps_copies
 from ebbing.cli.shell import Shell, add_commands, group
 from ebbing.cli.terminal import argument_text, say, table
 from ebbing.core.ids import SHORT
-from ebbing.text.ages import counted
+from ebbing.text.plurals import counted
 
 _PREVIEW = 5
 Conversation = Annotated[
@@ -148,7 +148,9 @@ def merge(shell: Shell, source: Name, into: Annotated[str, typer.Argument(metava
     from ebbing.api.syncing import Sync
 
     teams = {each.project for each in Sync(shell.client.engine(), shell.client.caller).folders()}
-    if shared := [name for name in (into, source) if name in teams]:
+    known = shell.client.call("projects.all")
+    named = [each["name"] for each in known if {source, into} & {each["name"], *each["aliases"]}]
+    if shared := [name for name in named if name in teams]:
         shell.confirm(f"A team shares {shared[0]}, and would get all of both. Merge them for good?")
     elif sys.stdin.isatty():
         shell.confirm(f"There is no undo. Merge {source} into {into}?")

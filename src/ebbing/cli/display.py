@@ -6,8 +6,9 @@ from typing import Any
 from ebbing.cli.terminal import printable, say, short_path, table, wrapped
 from ebbing.core import clock
 from ebbing.core.ids import SHORT
-from ebbing.text.ages import age, counted
+from ebbing.text.ages import age
 from ebbing.text.chunks import excerpt
+from ebbing.text.plurals import counted
 
 Json = dict[str, Any]
 

@@ -9,7 +9,7 @@ import typer
 from ebbing.cli.shell import Shell
 from ebbing.cli.terminal import Styled, fail, progress_bar, say, table
 from ebbing.core.errors import InputError
-from ebbing.text.ages import counted
+from ebbing.text.plurals import counted
 
 if TYPE_CHECKING:
     from ebbing.admin.doctor.findings import Finding, Repair

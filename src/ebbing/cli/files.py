@@ -13,7 +13,7 @@ from ebbing.cli.shell import Shell
 from ebbing.cli.terminal import fail, progress_bar, say, short_path
 from ebbing.core import clock
 from ebbing.core.ingestion import FileLeft, FileRead, Ingested
-from ebbing.text.ages import counted
+from ebbing.text.plurals import counted
 
 if TYPE_CHECKING:
     from ebbing.engine.context import Context

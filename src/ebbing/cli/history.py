@@ -12,7 +12,7 @@ from ebbing.cli.shell import Shell
 from ebbing.cli.terminal import Styled, argument_text, say, table
 from ebbing.core.errors import InputError
 from ebbing.core.ids import SHORT
-from ebbing.text.ages import counted
+from ebbing.text.plurals import counted
 
 _POINT = "A tag, a branch, a change's id or a time."
 Name = Annotated[str | None, typer.Argument(metavar="NAME", help="Without one, list them.")]

@@ -11,7 +11,7 @@ from ebbing.cli.options import Id, Limit, text_option
 from ebbing.cli.shell import Shell
 from ebbing.cli.terminal import say
 from ebbing.core.ids import SHORT
-from ebbing.text.ages import counted
+from ebbing.text.plurals import counted
 
 
 def packs(

@@ -12,7 +12,7 @@ from ebbing.cli.terminal import argument_text, given_text, progress_bar, say, ta
 from ebbing.core import problems
 from ebbing.core.ids import SHORT
 from ebbing.core.knowledge import Slept
-from ebbing.text.ages import counted
+from ebbing.text.plurals import counted
 
 Query = Annotated[list[str] | None, typer.Argument(metavar="WORDS", help="Only those that fit.")]
 _HINDER_SLEEP = ("entailment", "model", "mirror", "llm", "sleep-")  # how problems' topics begin

@@ -13,7 +13,7 @@ from ebbing.client import Daemon
 from ebbing.core import settings
 from ebbing.core.address import is_listening
 from ebbing.sources.hosts import HOSTS
-from ebbing.text.ages import counted
+from ebbing.text.plurals import counted
 
 if TYPE_CHECKING:
     from ebbing.admin.config import Setting

@@ -16,7 +16,7 @@ from ebbing.client import Daemon
 from ebbing.core import settings
 from ebbing.core.errors import InputError, SettingsError
 from ebbing.core.sealing import key_file
-from ebbing.text.ages import counted
+from ebbing.text.plurals import counted
 
 if TYPE_CHECKING:
     from ebbing.history.backups.making import BackedUp
@@ -146,6 +146,7 @@ def _restored(restored: "Restored", in_force: settings.Settings) -> None:
         say(f"Left out {gone} that you forgot since. --with-forgotten restores those too.")
     if not restored.withheld_is_known:
         say(("If you forgot something after this backup was made, forget it again.", "yellow"))
+        say(("Pauses, tokens and sync folders may be as they were then, or missing.", "yellow"))
     for folder in restored.sync_folders:
         effect = "which will send to it, and bring in what happened since"
         say((f"It syncs through {short_path(folder)}, {effect}.", "yellow"))

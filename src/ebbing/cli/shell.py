@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperArgument, TyperCommand
 
 from ebbing.cli import terminal
 from ebbing.client import Client
@@ -130,8 +132,24 @@ def group(default: Command, about: str | None = None) -> typer.Typer:
     return app
 
 
+class _Command(TyperCommand):
+    """Its help names no Python type, and lists only the arguments that have something to say."""
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return [re.sub("[{}]", "", piece) for piece in super().collect_usage_pieces(ctx)]
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        given = self.get_params(ctx)
+        arguments = [(p.metavar, p.help) for p in given if isinstance(p, TyperArgument) and p.help]
+        options = [p.get_help_record(ctx) for p in given if not isinstance(p, TyperArgument)]
+        for title, rows in (("Arguments", arguments), ("Options", list(filter(None, options)))):
+            if rows:
+                with formatter.section(title):
+                    formatter.write_dl(rows)
+
+
 def add_commands(app: typer.Typer, *functions: Command) -> None:
     """Add commands under their functions' names."""
     for function in functions:
         name = function.__name__.strip("_").replace("_", "-")
-        app.command(name)(_with_common_options(function))
+        app.command(name, cls=_Command)(_with_common_options(function))

@@ -8,7 +8,7 @@ import typer
 from ebbing.cli.shell import Shell, add_commands, group
 from ebbing.cli.terminal import progress_bar, say, short_path, table
 from ebbing.core import settings
-from ebbing.text.ages import counted
+from ebbing.text.plurals import counted
 
 _TO = "A postgresql:// URL; `postgres` for the one in EBBING_STORE; or `embedded`."
 

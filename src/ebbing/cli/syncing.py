@@ -13,7 +13,7 @@ from ebbing.cli.options import text_option
 from ebbing.cli.shell import Shell
 from ebbing.cli.terminal import progress_bar, say, short_path
 from ebbing.core.errors import EbbingError, InputError
-from ebbing.text.ages import counted
+from ebbing.text.plurals import counted
 
 if TYPE_CHECKING:
     from ebbing.core.syncing import Synced, SyncFolder

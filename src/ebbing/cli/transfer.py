@@ -11,7 +11,7 @@ from ebbing.cli.options import text_option
 from ebbing.cli.shell import Shell
 from ebbing.cli.terminal import fail, json_text, printable, progress_bar, say
 from ebbing.core.errors import InputError
-from ebbing.text.ages import counted
+from ebbing.text.plurals import counted
 
 if TYPE_CHECKING:
     from ebbing.api.importing import ImportReport
@@ -77,6 +77,7 @@ def _imported(tally: "ImportReport") -> None:
             "left out as paused, excluded, forgotten or empty",
         ),
         (tally.unreadable, "line", f"cut short or damaged, in {', '.join(tally.damaged[:3])}"),
+        (tally.unusable_marks, "mark", "left out, such as a pin or an expiry with a wrong value"),
     ):
         if count:
             say((f"{counted(count, noun)} {fate}.", "dim"))

@@ -12,6 +12,7 @@ class Tally:
     known: int = 0  # stored before
     withheld: int = 0  # paused, excluded, forgotten or empty
     unreadable: int = 0  # lines
+    unusable_marks: int = 0  # each had a value of the wrong type; their records are stored
     damaged: list[str] = field(default_factory=list)  # the files that hold those lines
     failures: list[str] = field(default_factory=list)  # one line for each file that was left
 
@@ -21,3 +22,4 @@ class Tally:
         self.known += other.known
         self.withheld += other.withheld
         self.unreadable += other.unreadable
+        self.unusable_marks += other.unusable_marks

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ebbing.core import clock
 from ebbing.history.lines import Line, Link
 from ebbing.history.wordings import Placed, Wordings
-from ebbing.sources.peers.base import Entry, Findings, Tie
+from ebbing.sources.peers.base import Findings, PeerRecord, Tie
 from ebbing.store import vocabulary as word
 from ebbing.store.database import Connection
 
@@ -27,7 +27,7 @@ class Conversion:
         self._lines: dict[str, Line] = {}  # by id
         self._ids: dict[str, str] = {}  # of each key's latest wording
 
-    def lines_of(self, entries: Sequence[Entry]) -> list[Line]:
+    def lines_of(self, entries: Sequence[PeerRecord]) -> list[Line]:
         """Return these entries' lines, but for what was forgotten, or rests on what is left out."""
         evidence = defaultdict(list)
         for tie in (tie for tie in self._found.ties if tie.type == word.EVIDENCE):
@@ -51,7 +51,7 @@ class Conversion:
         self._tie([tie for tie in self._found.ties if not left_out & {tie.source, tie.target}])
         return list(self._lines.values())
 
-    def _line(self, entry: Entry, *, is_founded: bool) -> Line:
+    def _line(self, entry: PeerRecord, *, is_founded: bool) -> Line:
         fields = {name: getattr(entry, name) for name in (*_COPIED, *_COPIED_TOO)}
         if entry.kind in word.DERIVED and is_founded:
             fields["trust"] = "derived"

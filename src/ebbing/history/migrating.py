@@ -18,7 +18,7 @@ from ebbing.history.adopting import adopt_parameter
 from ebbing.history.converting import Conversion
 from ebbing.history.load import BATCH, load_batch
 from ebbing.kinds import procedures
-from ebbing.sources.peers.base import ANYONE, Entry, Findings, Peer
+from ebbing.sources.peers.base import ANYONE, Findings, Peer, PeerRecord
 from ebbing.store import erasure
 from ebbing.store import vocabulary as word
 from ebbing.store.changes import Change, mark_of
@@ -88,7 +88,9 @@ def migrate(
     )
 
 
-def _of_one_user(context: Context, peer: Peer, found: Findings, wanted: str | None) -> list[Entry]:
+def _of_one_user(
+    context: Context, peer: Peer, found: Findings, wanted: str | None
+) -> list[PeerRecord]:
     """A user is a wall, so a store that several share gives only one's memories."""
     users = Counter(entry.user for entry in found.entries if entry.user)
     if wanted == ANYONE:
@@ -118,7 +120,7 @@ def _of_one_user(context: Context, peer: Peer, found: Findings, wanted: str | No
     return [entry for entry in found.entries if entry.key not in theirs]
 
 
-def _scrubbed(entry: Entry) -> Entry:
+def _scrubbed(entry: PeerRecord) -> PeerRecord:
     """The loader scrubs too, but texts are compared before that, and it trusts a label."""
     changed: dict[str, Any] = {
         name: scrub(given) for name in _FREE_TEXT if (given := getattr(entry, name))
@@ -130,7 +132,7 @@ def _scrubbed(entry: Entry) -> Entry:
     return replace(entry, **changed)
 
 
-def _with_projects(context: Context, entries: Sequence[Entry]) -> list[Entry]:
+def _with_projects(context: Context, entries: Sequence[PeerRecord]) -> list[PeerRecord]:
     """Give each its project's name, and leave out what is empty or was not to be captured."""
     places: dict[tuple[str | None, str | None], tuple[str | None, Consent]] = {}
     allowed = []

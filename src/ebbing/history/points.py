@@ -13,7 +13,7 @@ from ebbing.history.effects import Effects
 from ebbing.store import timelines
 from ebbing.store.changes import FINAL, marks_of_type
 from ebbing.store.database import MAIN, Connection
-from ebbing.store.timelines import DROPS, MERGES, REVERTS, TAG, Entry, Log
+from ebbing.store.timelines import DROPS, MERGES, REVERTS, TAG, Log, LogEntry
 from ebbing.text.dates import days_named
 
 _EFFECTS_SHOWN = 3
@@ -35,7 +35,7 @@ class Past:
         self.tags = {name: id for id, name in marks.items() if name and id in self.log.entries}
         self.now, self.times = self.log.live(self.branch), timelines.times(connection, self.log)
 
-    def change(self, prefix: str) -> Entry | None:
+    def change(self, prefix: str) -> LogEntry | None:
         """Return the one change whose id begins so, if there is one."""
         is_id = re.fullmatch(r"[0-9a-fA-F]{4,32}", prefix)
         found = [e for id, e in self.log.entries.items() if is_id and id.startswith(prefix.lower())]
@@ -120,7 +120,7 @@ class Past:
                     effects=self.effects.first([entry.seq], _EFFECTS_SHOWN),
                 )
 
-    def _note(self, entry: Entry) -> str:
+    def _note(self, entry: LogEntry) -> str:
         log = self.log
         if undone := log.targets.get((entry.id, REVERTS)):
             return undone[0][:SHORT] if len(undone) == 1 else f"{len(undone):,} changes"

@@ -14,7 +14,8 @@ from ebbing.core.tally import Tally
 from ebbing.history.lines import FORMAT, Carrier, Line, Step, Store
 from ebbing.sources.jsonl import read_lines
 from ebbing.store.database import MAIN
-from ebbing.store.timelines import Entry, Log
+from ebbing.store.marks import is_usable_mark
+from ebbing.store.timelines import Log, LogEntry
 
 _MOST_WORDINGS = 1_000  # of one turn
 
@@ -26,9 +27,18 @@ def read(path: Path, tally: Tally) -> Iterator[tuple[Carrier, int]]:
             raise InputError(f"{path} was exported by a newer Ebbing. Upgrade Ebbing to import it.")
         is_bare = entry and "store" in entry and not entry.keys() & {"id", "text"}
         try:
-            yield (Carrier if is_bare else Line).model_validate(entry), end
+            line = (Carrier if is_bare else Line).model_validate(entry)
         except ValidationError:
             tally.unreadable += 1
+        else:
+            tally.unusable_marks += _count_unusable_marks(line) if isinstance(line, Line) else 0
+            yield line, end
+
+
+def _count_unusable_marks(line: Line) -> int:
+    """Those that no file may set are left out by design, and don't count."""
+    marks = {*line.marks.items(), *(each for step in line.log for each in step.marks.items())}
+    return sum(is_usable_mark(kind, None) and not is_usable_mark(kind, v) for kind, v in marks)
 
 
 @dataclass(slots=True)
@@ -41,7 +51,7 @@ class Survey:
     user: str
     is_own: bool = True
     store: Store = field(default_factory=Store)
-    changes: dict[str, Entry] = field(default_factory=dict)
+    changes: dict[str, LogEntry] = field(default_factory=dict)
     _reverted: set[str] = field(default_factory=set)
     _wordings: dict[str, str] = field(default_factory=dict)  # the new ids of turns' later ones
 
@@ -84,7 +94,7 @@ class Survey:
             if line.user != self.user:
                 self._retarget(step)
             at = clock.to_micros(step.at)
-            entry = Entry(0, step.id, at, step.branch or MAIN, step.actor, step.operation)
+            entry = LogEntry(0, step.id, at, step.branch or MAIN, step.actor, step.operation)
             self.changes.setdefault(step.id, entry)
             if step.reverted:
                 self._reverted.add(step.id)

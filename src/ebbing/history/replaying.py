@@ -24,7 +24,7 @@ from ebbing.store.arrivals import Arrived
 from ebbing.store.changes import FINAL, Change, mark_of, marks_of_type
 from ebbing.store.database import Connection, column, rows, value
 from ebbing.store.marks import is_usable_mark
-from ebbing.store.timelines import BRANCH, DROPS, MERGES, REVERTS, TAG, TAGS, Entry
+from ebbing.store.timelines import BRANCH, DROPS, MERGES, REVERTS, TAG, TAGS, LogEntry
 
 _CHANGES_AT_ONCE = 10_000
 _DEVICE = "import"
@@ -150,7 +150,7 @@ class _Replay:
                 own.mark(id, word.APPROVED, False)
 
 
-def _arrived(own: Change, entry: Entry) -> Arrived:
+def _arrived(own: Change, entry: LogEntry) -> Arrived:
     return Arrived(own, entry._asdict() | {"device": _DEVICE})
 
 

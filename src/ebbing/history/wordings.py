@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ebbing.core import clock
 from ebbing.core.ids import derived_id, revision_id
-from ebbing.sources.peers.base import Entry
+from ebbing.sources.peers.base import PeerRecord
 from ebbing.store import erasure
 from ebbing.store.database import Connection, rows, value
 
@@ -48,7 +48,7 @@ class Wordings:
         """Return the id of a key's first wording."""
         return derived_id("peer", self._user, self._system, key)
 
-    def place(self, entry: Entry) -> Placed | None:
+    def place(self, entry: PeerRecord) -> Placed | None:
         """Return a scrubbed entry's record, or None if that was forgotten."""
         first = self.first_id(entry.key)
         if entry.former_key and self._chain(first) == []:
@@ -91,12 +91,12 @@ class Wordings:
             chain.append(Wording(*found[0]))
         return chain
 
-    def _stored_as(self, entry: Entry) -> str | None:
+    def _stored_as(self, entry: PeerRecord) -> str | None:
         """Return the very same turn, if another of the system's files gave it under another key."""
         said = (entry.conversation, self._system, entry.role, clock.to_micros(entry.at), entry.text)
         return value(self._connection, _SAME, self._user, *said) if entry.kind == "turn" else None
 
-    def _captured_as(self, entry: Entry) -> str | None:
+    def _captured_as(self, entry: PeerRecord) -> str | None:
         """Return the turn that Ebbing took from the same host, each one once."""
         if entry.kind != "turn" or not (conversation := entry.conversation):
             return None

@@ -26,7 +26,7 @@ from ebbing.sources.formats.base import File, NotReadError, Senses
 from ebbing.sources.formats.withholding import unclosed_at
 from ebbing.sources.passages import Passage, passages
 from ebbing.store.cursors import Cursor
-from ebbing.text.ages import counted
+from ebbing.text.plurals import counted
 
 _CUE_CHARACTERS = 200
 _LOOK_EVERY = 0.5  # seconds between checks that a watched folder is still the same one

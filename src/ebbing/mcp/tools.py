@@ -7,9 +7,9 @@ from ebbing.core.errors import InputError
 from ebbing.core.ids import SHORT
 from ebbing.mcp import history, kinds
 from ebbing.mcp.tool import FLAG, STRING, Tool, choice, dated_labels, quoted, string
-from ebbing.text.ages import counted
 from ebbing.text.frame import frame, quote
 from ebbing.text.labels import DEGRADED
+from ebbing.text.plurals import counted
 
 _PAGE_CHARACTERS = 20_000
 

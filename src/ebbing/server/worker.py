@@ -168,6 +168,7 @@ class Worker:
             if time.monotonic() >= prune_at:  # a sleep does it too, but there may never be one
                 prune_at = time.monotonic() + _PRUNE_EVERY
                 self._engine.usage.prune()
+                self._engine.uses.prune()
             with self.attempt("upkeep"):
                 context = self._context()
                 with context.read_indexed():  # so that no prompt has to wait for the index

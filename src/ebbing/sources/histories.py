@@ -19,7 +19,7 @@ from ebbing.core.records import Turn
 from ebbing.sources.jsonl import cannot_read, parse, read_lines, string
 from ebbing.text.scrub import scrub
 
-Entry = Mapping[str, Any]
+JsonObject = Mapping[str, Any]
 _LINES_TO_TELL, _HEAD_BYTES = 50, 65_536
 _LAST_SECOND = 1e11  # a larger number is in milliseconds
 
@@ -74,15 +74,15 @@ class Transcript:
         return decode(self.head)[0].lstrip("\ufeff \t\r\n")
 
     @cached_property
-    def _first_entries(self) -> list[Entry]:
+    def _first_entries(self) -> list[JsonObject]:
         lines = () if self.tables else islice(read_lines(self.path), _LINES_TO_TELL)
         return [line.entry for line in lines if line.entry]
 
-    def has_entry(self, test: Callable[[Entry], object]) -> bool:
+    def has_entry(self, test: Callable[[JsonObject], object]) -> bool:
         """Tell whether one of its first lines is a JSON object that passes a test."""
         return any(map(test, self._first_entries))
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[JsonObject]:
         """Yield the object on each line that has one."""
         for number, line in enumerate(read_lines(self.path)):
             if line.entry is None:
@@ -152,12 +152,12 @@ class History:
         """Return what a file's place tells before any of its lines."""
         return Reading()
 
-    def read_turn(self, entry: Entry, reading: Reading) -> Turn | None:
+    def read_turn(self, entry: JsonObject, reading: Reading) -> Turn | None:
         """Take in one line of a transcript, and return what was said in it, if anything."""
         return None
 
 
-def beside(path: Path) -> Entry:
+def beside(path: Path) -> JsonObject:
     """Return the object in a JSON file; an empty one if it is missing or damaged."""
     with suppress(OSError):
         return parse(decode(path.read_bytes())[0].removeprefix("\ufeff")) or {}

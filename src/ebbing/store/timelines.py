@@ -18,7 +18,7 @@ BRANCH, TAG = "branch", "tag"  # marks on changes, which name them
 EXPIRE = "expire"  # it destroys on every branch, so what it hides must be hidden on each too
 
 
-class Entry(NamedTuple):
+class LogEntry(NamedTuple):
     """One change. A branch's id is that of the change that began it."""
 
     seq: int
@@ -33,16 +33,16 @@ class Entry(NamedTuple):
 class Log:
     """One user's changes, newest first, and how they act on each other."""
 
-    entries: dict[str, Entry]
+    entries: dict[str, LogEntry]
     targets: dict[tuple[str, str], list[str]]  # by a link's source and type
     branch_names: dict[str, str]  # by id, oldest first, ended ones too
 
     @classmethod
     def load(cls, connection: Connection, user: str) -> "Log":
         """Read the whole log."""
-        query = f"""SELECT {", ".join(Entry._fields)} FROM changes WHERE user = ?
+        query = f"""SELECT {", ".join(LogEntry._fields)} FROM changes WHERE user = ?
                     ORDER BY clock DESC, id DESC"""
-        entries = {row[1]: Entry(*row) for row in rows(connection, query, user)}
+        entries = {row[1]: LogEntry(*row) for row in rows(connection, query, user)}
         targets = defaultdict(list)
         query = "SELECT source, type, target FROM links WHERE type IN (?, ?, ?, ?)"
         for source, kind, target in rows(connection, query, REVERTS, MERGES, DROPS, TAGS):

@@ -16,18 +16,23 @@ from ebbing.core.home import Home
 from ebbing.core.swapping import in_use
 from ebbing.store.database import Connection, rows
 from ebbing.store.swappable import Swappable
-from ebbing.text.ages import counted
+from ebbing.text.plurals import counted
 
 _TOPIC, _WIDTH = "lost-changes", 128
 _LAST = """SELECT value, (SELECT coalesce(max(seq), 0) FROM changes) FROM meta
            WHERE key = 'device' AND NOT EXISTS (SELECT 1 FROM meta WHERE key = 'moved_out')"""
 
 
+def has_store(home: Home) -> bool:
+    """Tell whether the store's file is there, and not empty."""
+    with in_use(home):
+        return home.store.exists() and home.store.stat().st_size > 0
+
+
 def check_not_lost(home: Home) -> None:
     """Refuse to begin anew where a store has been, as its backups would in time be pushed out."""
-    with in_use(home):
-        if home.store.exists() and home.store.stat().st_size:
-            return
+    if has_store(home):
+        return
     noted = ["0"]
     with suppress(OSError, ValueError):
         noted += _note_of(home).read_text("ascii").split()

@@ -23,7 +23,7 @@ from ebbing.sync.folders import Folder
 from ebbing.sync.incoming import Arrival, as_teammates, draft_of
 from ebbing.sync.items import GREETING, ITEM, Greeting, Item, RecordRow
 from ebbing.sync.reconciling import reconcile
-from ebbing.text.ages import counted
+from ebbing.text.plurals import counted
 
 Advance = Callable[[int, int], None]
 _SENT_AT_A_TIME = 10_000

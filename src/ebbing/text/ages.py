@@ -1,7 +1,8 @@
 """How long ago something was, in words."""
 
-import re
 from datetime import datetime
+
+from ebbing.text.plurals import counted
 
 _UNITS = (
     ("year", 365 * 86_400, 2),
@@ -22,9 +23,3 @@ def age(at: datetime, now: datetime) -> str:
         if (count := int(seconds // length)) >= least:
             return f"{counted(count, unit)} ago"
     return "just now"
-
-
-def counted(count: int, noun: str) -> str:
-    """Return "1 record" or "1,200 records"."""
-    plural = re.sub(r"(?<![aeiou])y$", "ie", noun) + "s"
-    return f"{count:,} {noun if count == 1 else plural}"

@@ -13,7 +13,7 @@ from ebbing.core import clock, problems
 from ebbing.core.errors import InputError
 from ebbing.core.home import Home
 from ebbing.store import pauses
-from ebbing.text.ages import counted
+from ebbing.text.plurals import counted
 
 _LONGEST_WAIT = 300  # seconds
 

@@ -25,7 +25,7 @@ from ebbing.store import vectors as stored_vectors
 from ebbing.store.database import Connection, column, renew_epoch, rows, value
 from ebbing.store.nearest.keeping import Keeper
 from ebbing.store.salvage.rebuilding import queue_missing_vectors
-from ebbing.text.ages import counted
+from ebbing.text.plurals import counted
 
 _PATIENCE = 5.0  # seconds, for an embedder at a URL
 _SAMPLED, _LEAST_COSINE = 8, 0.9

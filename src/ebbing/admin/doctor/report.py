@@ -22,7 +22,7 @@ from ebbing.core.home import Home
 from ebbing.core.version import VERSION
 from ebbing.sleep.runner import STEPS
 from ebbing.sources.hosts import HOSTS
-from ebbing.text.ages import counted
+from ebbing.text.plurals import counted
 
 _PACKAGES = ("apsw-sqlite3mc", "cryptography", "onnxruntime", "tokenizers", "numpy", "mcp")
 _LOG_LINES = 30

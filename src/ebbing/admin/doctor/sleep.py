@@ -11,7 +11,7 @@ from ebbing.core.home import Home
 from ebbing.core.system import is_locked
 from ebbing.sleep.runner import sleep
 from ebbing.store.database import value
-from ebbing.text.ages import counted
+from ebbing.text.plurals import counted
 
 _OVERDUE = 3 * clock.DAY
 _PAST_THE_END = """FROM cursors WHERE json_type(state, '$.row') = 'integer' AND state ->> 'row' >

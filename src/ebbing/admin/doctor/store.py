@@ -15,12 +15,12 @@ from ebbing.client import Daemon
 from ebbing.core import clock as time
 from ebbing.core.errors import SettingsError, StoreError
 from ebbing.core.home import Home
-from ebbing.store import formats
+from ebbing.store import formats, witness
 from ebbing.store.database import Connection, DamagedError, Database, column, rows, value
 from ebbing.store.salvage import damaged_pages
 from ebbing.store.salvage.pages import Pages
 from ebbing.store.usage import Usage
-from ebbing.text.ages import counted
+from ebbing.text.plurals import counted
 
 _REBUILD = "Run `ebbing doctor --fix` to save all that can still be read."
 _MOST_LOG, _MOST_UNUSED = 64e6, 16e6  # bytes
@@ -58,11 +58,9 @@ def store(exam: Exam) -> Found:
         is_embedded = not exam.settings.store
     except (SettingsError, OSError):
         raise NotCheckedError from None
-    if is_embedded and not (home.store.exists() and home.store.stat().st_size):
-        if not (home.usage.exists() or home.backups.exists()):
-            raise NotCheckedError
-        yield fault(f"The store {home.store} is gone or empty. Run `ebbing restore`.")
-        return
+    if is_embedded and not witness.has_store(home):
+        witness.check_not_lost(home)
+        raise NotCheckedError
     try:
         database = exam.database
     except DamagedError:

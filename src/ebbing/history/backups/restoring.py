@@ -35,7 +35,7 @@ class Restored:
     records: int
     still_forgotten: int
     kept_in: Path | None
-    withheld_is_known: bool  # whether all that was forgotten or paused since could be read
+    withheld_is_known: bool  # whether all that was forgotten, paused or revoked since was read
     sync_folders: list[str]
 
 

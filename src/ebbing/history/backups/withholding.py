@@ -14,6 +14,7 @@ from ebbing.store.salvage.rebuilding import insert
 from ebbing.store.salvage.wreck import Wreck
 
 _Row = dict[str, Any]
+_WHAT_MATTERS = ("meta", "tombstones", "changes", "pauses", "tokens", "folders")
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +53,7 @@ def carry_over(connection: Connection, old: Wreck, *, with_forgotten: bool) -> C
     gone = sum(_bury(connection, user, own) for user, own in by_user.items())
     for user in {each["user"] for each in rules}:
         timelines.rebuild(connection, user)
-    return Carried(gone, is_same, all(map(old.is_whole, ("tombstones", "changes", "pauses"))))
+    return Carried(gone, is_same, all(map(old.is_whole, _WHAT_MATTERS)))
 
 
 def _take_access(connection: Connection, old: Wreck) -> None:

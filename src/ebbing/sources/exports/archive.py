@@ -13,7 +13,7 @@ from zipfile import ZIP_LZMA, BadZipFile, ZipFile
 from ebbing.core.errors import InputError
 from ebbing.core.files import decode
 from ebbing.sources.formats.base import unpacks_enormously
-from ebbing.sources.histories import Entry, Transcript
+from ebbing.sources.histories import JsonObject, Transcript
 
 _PART = re.compile(r"(?i)(?:^|/)conversations[^/]*\.(?:json|zip)$")
 _READ_AT_ONCE = 20_000_000  # bytes; a larger file is streamed if it looks like plain UTF-8
@@ -48,7 +48,7 @@ def has_field(file: Transcript, name: str) -> bool:
         return any(name in each for each in islice(found, 1))
 
 
-def conversations(path: Path) -> Iterator[Entry]:
+def conversations(path: Path) -> Iterator[JsonObject]:
     """Yield each conversation."""
     import ijson
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ebbing.core.records import Turn
 from ebbing.sources.exports import archive
-from ebbing.sources.histories import Entry, History, Said, Transcript, since_1970
+from ebbing.sources.histories import History, JsonObject, Said, Transcript, since_1970
 from ebbing.sources.jsonl import dig, string
 
 # Private-use characters enclose what the app draws itself. Only an entity's name is speech.
@@ -35,7 +35,7 @@ class ChatGPT(History):
                     yield Said(Turn(text, role=role, conversation=own, key=f"{own}:{node}", at=at))
 
 
-def _branch(chat: Entry) -> list[tuple[str, object]]:
+def _branch(chat: JsonObject) -> list[tuple[str, object]]:
     mapping, found = chat.get("mapping"), dict[str, object]()
     if not isinstance(mapping, dict):
         return []

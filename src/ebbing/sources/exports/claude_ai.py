@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ebbing.core.records import Turn
 from ebbing.sources.exports import archive
-from ebbing.sources.histories import Entry, History, Said, Transcript, text_of
+from ebbing.sources.histories import History, JsonObject, Said, Transcript, text_of
 from ebbing.sources.jsonl import objects, string
 
 _ROLES = {"human": "user", "assistant": "assistant"}
@@ -31,7 +31,7 @@ class ClaudeAI(History):
                     yield Said(Turn(text, role=role, conversation=own, key=key, at=at))
 
 
-def _spoken(message: Entry) -> str:
+def _spoken(message: JsonObject) -> str:
     """Beside blocks of thinking or tools, `text` holds those too."""
     is_plain = all(block.get("type") == "text" for block in objects(message, "content"))
     return text_of(message.get("content")) or text_of(message.get("text") if is_plain else None)

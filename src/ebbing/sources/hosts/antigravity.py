@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from ebbing.core.records import Turn
-from ebbing.sources.histories import Entry, Reading, Transcript
+from ebbing.sources.histories import JsonObject, Reading, Transcript
 from ebbing.sources.hosts import settings
 from ebbing.sources.hosts.base import Edit, Event, Host, Wiring
 from ebbing.sources.jsonl import first_string, string
@@ -34,7 +34,7 @@ class Antigravity(Host):
     def _products(self) -> list[Path]:
         return [each for each in map(self.folder.with_name, _PRODUCTS) if each.is_dir()]
 
-    def read_event(self, payload: Entry) -> Event | None:
+    def read_event(self, payload: JsonObject) -> Event | None:
         """Payloads name neither event nor prompt, and one comes before each call of the model."""
         own, named = string(payload, "conversationId"), string(payload, "transcriptPath")
         if own is None or named is None or payload.get("invocationNum"):
@@ -75,7 +75,7 @@ class Antigravity(Host):
             )
         )
 
-    def read_turn(self, entry: Entry, reading: Reading) -> Turn | None:
+    def read_turn(self, entry: JsonObject, reading: Reading) -> Turn | None:
         role = _ROLES.get((str(entry.get("source")), str(entry.get("type"))))
         text = string(entry, "content") or ""
         text = "\n\n".join(map(str.strip, _REQUEST.findall(text) if role == "user" else ())) or text

@@ -9,7 +9,7 @@ from typing import Literal, final
 
 from ebbing.core.records import Turn
 from ebbing.core.system import shells
-from ebbing.sources.histories import Entry, History
+from ebbing.sources.histories import History, JsonObject
 
 Moment = Literal["start", "prompt", "reply", "end"]
 
@@ -78,7 +78,7 @@ class Host(History, ABC):
         """Tell whether this user has the host."""
         return self.folder.is_dir() or shutil.which(self.name) is not None
 
-    def read_event(self, payload: Entry) -> Event | None:
+    def read_event(self, payload: JsonObject) -> Event | None:
         """Parse a hook's payload. None if it is nothing that Ebbing should act on."""
         return None
 

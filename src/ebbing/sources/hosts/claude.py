@@ -10,7 +10,7 @@ from ebbing.core.records import Turn
 from ebbing.core.system.folders import movable
 from ebbing.core.system.shells import needs_powershell
 from ebbing.core.version import VERSION
-from ebbing.sources.histories import Entry, Reading, Transcript
+from ebbing.sources.histories import JsonObject, Reading, Transcript
 from ebbing.sources.hosts import hooks, settings
 from ebbing.sources.hosts.base import Edit, Event, Host, Wiring
 from ebbing.sources.jsonc import Document
@@ -46,7 +46,7 @@ class ClaudeCode(Host):
     def folder(self) -> Path:
         return movable("CLAUDE_CONFIG_DIR", "~/.claude")
 
-    def read_event(self, payload: Entry) -> Event | None:
+    def read_event(self, payload: JsonObject) -> Event | None:
         # Cursor runs Claude Code's hooks too, with payloads and transcripts of its own.
         event = None if "cursor_version" in payload else hooks.read_event(payload, "prompt_id")
         return None if event and event.text.startswith("<task-notification>") else event
@@ -60,7 +60,7 @@ class ClaudeCode(Host):
     def recognises(self, file: Transcript) -> bool:
         return file.has_entry(is_entry)
 
-    def read_turn(self, entry: Entry, reading: Reading) -> Turn | None:
+    def read_turn(self, entry: JsonObject, reading: Reading) -> Turn | None:
         return read_turn(entry, reading)
 
     def edits(self, wiring: Wiring | None) -> list[Edit]:
@@ -111,12 +111,12 @@ def _hooks(wiring: Wiring | None) -> Callable[[Document], None]:
     return hooks.wired(wiring)
 
 
-def is_entry(entry: Entry) -> bool:
+def is_entry(entry: JsonObject) -> bool:
     """Tell whether a line can only come from a transcript in Claude Code's format."""
     return "type" in entry and ("sessionId" in entry or "leafUuid" in entry)
 
 
-def read_turn(entry: Entry, reading: Reading) -> Turn | None:
+def read_turn(entry: JsonObject, reading: Reading) -> Turn | None:
     """Read one line of such a transcript."""
     role, key = string(entry, "type"), string(entry, "uuid")
     if role not in ("user", "assistant") or key is None or _is_unspoken(entry):
@@ -153,7 +153,7 @@ def _typed(text: str) -> str:
     return "" if text.startswith(_NOTICES) else text
 
 
-def _is_unspoken(entry: Entry) -> bool:
+def _is_unspoken(entry: JsonObject) -> bool:
     return (
         any(entry.get(flag) for flag in _UNSPOKEN_FLAGS)
         or entry.get("promptSource") == "system"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ebbing.core.records import Turn
 from ebbing.core.system.folders import app_data, on_windows
-from ebbing.sources.histories import Entry, Reading, Transcript
+from ebbing.sources.histories import JsonObject, Reading, Transcript
 from ebbing.sources.hosts import claude, settings
 from ebbing.sources.hosts.base import Edit, Host, Wiring
 
@@ -39,7 +39,7 @@ class ClaudeDesktop(Host):
     def recognises(self, file: Transcript) -> bool:
         return _SESSIONS in file.path.parts and file.has_entry(claude.is_entry)
 
-    def read_turn(self, entry: Entry, reading: Reading) -> Turn | None:
+    def read_turn(self, entry: JsonObject, reading: Reading) -> Turn | None:
         turn = claude.read_turn(entry, reading)
         reading.folder = None  # it is one within a virtual machine
         return turn and replace(turn, text=_UPLOADS.sub("", turn.text))

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ebbing.core.records import Turn
-from ebbing.sources.histories import Entry, Reading, Transcript
+from ebbing.sources.histories import JsonObject, Reading, Transcript
 from ebbing.sources.hosts import hooks, settings
 from ebbing.sources.hosts.base import Edit, Event, Host, Wiring
 from ebbing.sources.jsonl import dig, objects, string
@@ -35,7 +35,7 @@ class Codex(Host):
         moved = os.environ.get("CODEX_HOME")
         return Path(moved).expanduser().resolve() if moved else Path.home() / ".codex"
 
-    def read_event(self, payload: Entry) -> Event | None:
+    def read_event(self, payload: JsonObject) -> Event | None:
         return hooks.read_event(payload, "turn_id")
 
     def injection(self, event: Event, pack: str) -> str:
@@ -48,7 +48,7 @@ class Codex(Host):
         kinds = ("session_meta", "event_msg")
         return file.has_entry(lambda entry: "payload" in entry and entry.get("type") in kinds)
 
-    def read_turn(self, entry: Entry, reading: Reading) -> Turn | None:
+    def read_turn(self, entry: JsonObject, reading: Reading) -> Turn | None:
         kind, payload = entry.get("type"), entry.get("payload")
         if kind == "session_meta":
             reading.conversation = string(payload, "id")
@@ -97,7 +97,7 @@ class Codex(Host):
         return settings.hook_in(settings.value(self.folder / "hooks.json"))
 
 
-def _said(entry: Entry) -> Turn | None:
+def _said(entry: JsonObject) -> Turn | None:
     """Read an event as speech. A file has one of two forms, and the older has no ids."""
     payload = entry.get("payload")
     kind = string(payload, "type") or ""
@@ -161,7 +161,7 @@ def _update_trust(config: _Table, wiring: Wiring | None, hooks_file: Path) -> No
                 _put(config, keys[place], trusted_hash=_trusted_hash(name, entry))
 
 
-def _trusted_hash(event: str, entry: Entry) -> str:
+def _trusted_hash(event: str, entry: JsonObject) -> str:
     hashed = {"event_name": event, "hooks": [{"async": False, **entry}]}
     compact = json.dumps(hashed, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     return f"sha256:{hashlib.sha256(compact.encode()).hexdigest()}"

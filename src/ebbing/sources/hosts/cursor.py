@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ebbing.core.records import Turn
 from ebbing.sources import histories
-from ebbing.sources.histories import Entry, Said, Transcript, keyed_by_wording, text_of
+from ebbing.sources.histories import JsonObject, Said, Transcript, keyed_by_wording, text_of
 from ebbing.sources.hosts import hooks, settings
 from ebbing.sources.hosts.base import Edit, Event, Host, Wiring
 from ebbing.sources.jsonc import Document
@@ -35,7 +35,7 @@ class Cursor(Host):
     def folder(self) -> Path:
         return Path.home() / ".cursor"
 
-    def read_event(self, payload: Entry) -> Event | None:
+    def read_event(self, payload: JsonObject) -> Event | None:
         moment = _MOMENTS.get(string(payload, "hook_event_name") or "")
         own = string(payload, "conversation_id") or string(payload, "session_id")
         if moment is None or own is None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from ebbing.core.errors import InputError
 from ebbing.core.records import Turn
 from ebbing.core.system.folders import movable
-from ebbing.sources.histories import Entry, Reading, Said, Transcript, beside, text_of
+from ebbing.sources.histories import JsonObject, Reading, Said, Transcript, beside, text_of
 from ebbing.sources.hosts import hooks, settings
 from ebbing.sources.hosts.base import Edit, Event, Host, Wiring
 from ebbing.sources.jsonl import objects, string
@@ -41,7 +41,7 @@ class Gemini(Host):
     def folder(self) -> Path:
         return movable("GEMINI_CLI_HOME", "~") / ".gemini"
 
-    def read_event(self, payload: Entry) -> Event | None:
+    def read_event(self, payload: JsonObject) -> Event | None:
         event = hooks.read_event(payload, moments=_MOMENTS)
         if event is None:
             return None
@@ -75,7 +75,7 @@ class Gemini(Host):
             return Reading(folder=(path.parent.parent / ".project_root").read_text("utf-8").strip())
         return Reading()
 
-    def read_turn(self, entry: Entry, reading: Reading) -> Turn | None:
+    def read_turn(self, entry: JsonObject, reading: Reading) -> Turn | None:
         if "projectHash" in entry:
             reading.conversation = string(entry, "sessionId")
             reading.ignored = entry.get("kind") == "subagent"

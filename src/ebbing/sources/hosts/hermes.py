@@ -12,7 +12,7 @@ from ebbing.core.records import Turn
 from ebbing.core.system import shells
 from ebbing.core.system.folders import movable, on_windows
 from ebbing.sources import yaml_text
-from ebbing.sources.histories import Entry, Said, Transcript, keyed_by_wording, text_of
+from ebbing.sources.histories import JsonObject, Said, Transcript, keyed_by_wording, text_of
 from ebbing.sources.hosts import hermes_history, hooks, settings
 from ebbing.sources.hosts import hermes_speech as speech
 from ebbing.sources.hosts.base import Edit, Event, Host, Wiring
@@ -41,7 +41,7 @@ class Hermes(Host):
         local = on_windows("LOCALAPPDATA")
         return movable("HERMES_HOME", str(local / "hermes") if local else "~/.hermes")
 
-    def read_event(self, payload: Entry) -> Event | None:
+    def read_event(self, payload: JsonObject) -> Event | None:
         moment, extra = _MOMENTS.get(string(payload, "hook_event_name") or ""), payload.get("extra")
         own, prompt = string(payload, "session_id"), text_of(dig(extra, "user_message"))
         is_unspoken = dig(extra, "platform") in speech.UNATTENDED or speech.is_own_turn(prompt)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ebbing.core.records import Turn
 from ebbing.sources.histories import (
-    Entry,
+    JsonObject,
     Said,
     Transcript,
     keyed_by_wording,
@@ -72,7 +72,7 @@ def _sessions(file: Transcript) -> dict[str, _Session]:
     return dict(found)
 
 
-def _parent(session: Entry) -> str | None:
+def _parent(session: JsonObject) -> str | None:
     """Deleting a session clears the column in its branches, but not their settings."""
     settings = parse(string(session, "model_config") or "")
     return string(session, "parent_session_id") or string(settings, "_branched_from")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ebbing.sources.histories import Entry
+from ebbing.sources.histories import JsonObject
 from ebbing.sources.hosts.base import Event, Moment, Wiring
 from ebbing.sources.hosts.settings import is_ours
 from ebbing.sources.jsonc import Document
@@ -22,7 +22,9 @@ MOMENTS: Moments = {
 _TIMEOUTS = {"start": 10, "prompt": 10, "reply": 10, "end": 3}
 
 
-def read_event(payload: Entry, key_field: str = "", moments: Moments = MOMENTS) -> Event | None:
+def read_event(
+    payload: JsonObject, key_field: str = "", moments: Moments = MOMENTS
+) -> Event | None:
     """Parse a payload. A subagent's traffic is not the user's conversation."""
     moment = moments.get(string(payload, "hook_event_name") or "")
     conversation, transcript = string(payload, "session_id"), string(payload, "transcript_path")

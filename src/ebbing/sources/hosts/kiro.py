@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ebbing.core.records import Turn
 from ebbing.core.system.folders import movable
-from ebbing.sources.histories import Entry, Reading, Transcript, beside, since_1970, text_of
+from ebbing.sources.histories import JsonObject, Reading, Transcript, beside, since_1970, text_of
 from ebbing.sources.hosts import hooks, settings
 from ebbing.sources.hosts.base import Edit, Event, Host, Wiring
 from ebbing.sources.jsonl import dig, first_string, string
@@ -25,7 +25,7 @@ class Kiro(Host):
     def folder(self) -> Path:
         return movable("KIRO_HOME", "~/.kiro")
 
-    def read_event(self, payload: Entry) -> Event | None:
+    def read_event(self, payload: JsonObject) -> Event | None:
         name = string(payload, "hook_event_name") or " "
         event = hooks.read_event({**payload, "hook_event_name": name[0].upper() + name[1:]})
         return event and replace(event, transcript=None, turns=())
@@ -48,7 +48,7 @@ class Kiro(Host):
             return Reading(path.parent.name, first_string(about, "workspacePaths"))
         return Reading(path.stem, string(beside(path.with_suffix(".json")), "cwd"))
 
-    def read_turn(self, entry: Entry, reading: Reading) -> Turn | None:
+    def read_turn(self, entry: JsonObject, reading: Reading) -> Turn | None:
         own, payload, data = reading.conversation, entry.get("payload"), entry.get("data")
         if role := _OLDER_ROLES.get(str(entry.get("kind"))):
             text, key = text_of(dig(data, "content"), "kind", "data"), string(data, "message_id")

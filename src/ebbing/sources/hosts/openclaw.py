@@ -6,7 +6,14 @@ from pathlib import Path
 
 from ebbing.core.records import Turn
 from ebbing.core.system.folders import movable
-from ebbing.sources.histories import Entry, Reading, Said, Transcript, all_keyed_by_wording, text_of
+from ebbing.sources.histories import (
+    JsonObject,
+    Reading,
+    Said,
+    Transcript,
+    all_keyed_by_wording,
+    text_of,
+)
 from ebbing.sources.hosts import plugins, settings
 from ebbing.sources.hosts.base import Edit, Event, Host, Wiring
 from ebbing.sources.jsonc import Document
@@ -35,7 +42,7 @@ class OpenClaw(Host):
     def _config(self) -> Path:
         return movable("OPENCLAW_CONFIG_PATH", str(self.folder / "openclaw.json"))
 
-    def read_event(self, payload: Entry) -> Event | None:
+    def read_event(self, payload: JsonObject) -> Event | None:
         return plugins.read_event(payload)
 
     def transcripts(self) -> list[Path]:
@@ -88,7 +95,7 @@ def _allow(wiring: Wiring | None, config: Document) -> None:
         config.remove(("plugins", "allow", allowed.index("ebbing")))
 
 
-def _stored_events(file: Transcript) -> Iterator[Entry]:
+def _stored_events(file: Transcript) -> Iterator[JsonObject]:
     import zstandard
 
     for row in file.query("SELECT * FROM transcript_events ORDER BY session_id, seq"):
@@ -102,7 +109,7 @@ def _stored_events(file: Transcript) -> Iterator[Entry]:
         yield {**(parse(text) or {}), "session": row["session_id"]}
 
 
-def _said(events: Iterable[Entry]) -> Iterator[Said]:
+def _said(events: Iterable[JsonObject]) -> Iterator[Said]:
     """What answers a prompt that no person wrote is left out with it."""
     reading = Reading()
     for event in events:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ebbing.core.records import Turn
 from ebbing.core.system.folders import movable
-from ebbing.sources.histories import Entry, Said, Transcript, all_keyed_by_wording, since_1970
+from ebbing.sources.histories import JsonObject, Said, Transcript, all_keyed_by_wording, since_1970
 from ebbing.sources.hosts import plugins, settings
 from ebbing.sources.hosts.base import Edit, Event, Host, Wiring
 from ebbing.sources.jsonl import objects, parse, string
@@ -32,7 +32,7 @@ class OpenCode(Host):
     def folder(self) -> Path:
         return movable("XDG_CONFIG_HOME", "~/.config") / "opencode"
 
-    def read_event(self, payload: Entry) -> Event | None:
+    def read_event(self, payload: JsonObject) -> Event | None:
         return plugins.read_event(payload)
 
     def transcripts(self) -> list[Path]:
@@ -80,7 +80,7 @@ def _of_second_layout(file: Transcript) -> Iterator[Said]:
         yield from _said(row, row["type"], objects(data, "content") or [{"type": "text", **data}])
 
 
-def _said(row: Entry, role: object, parts: list[dict[str, object]]) -> Iterator[Said]:
+def _said(row: JsonObject, role: object, parts: list[dict[str, object]]) -> Iterator[Said]:
     """As the plugin sends them: a prompt whole, and a reply part by part."""
     spoken = (
         p for p in parts if p.get("type") == "text" and not (p.get("synthetic") or p.get("ignored"))

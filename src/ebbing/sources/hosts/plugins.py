@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ebbing.core.records import Turn
 from ebbing.core.system import shells
-from ebbing.sources.histories import Entry, keyed_by_wording
+from ebbing.sources.histories import JsonObject, keyed_by_wording
 from ebbing.sources.hosts import hooks
 from ebbing.sources.hosts.base import Event, Wiring
 from ebbing.sources.jsonl import objects, string, strings
@@ -30,7 +30,7 @@ def wired_command(path: Path) -> str | None:
     return None
 
 
-def read_event(payload: Entry) -> Event | None:
+def read_event(payload: JsonObject) -> Event | None:
     """Parse what `plugins.js` sends."""
     event = hooks.read_event(payload)
     if event is None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ebbing.core.records import Turn
 from ebbing.core.system.folders import app_data, movable
-from ebbing.sources.histories import Entry, Said, Transcript, beside, since_1970
+from ebbing.sources.histories import JsonObject, Said, Transcript, beside, since_1970
 from ebbing.sources.hosts import hooks, settings
 from ebbing.sources.hosts.base import Edit, Event, Host, Wiring
 from ebbing.sources.jsonl import objects, string
@@ -32,7 +32,7 @@ class VSCode(Host):
     def _copilot(self) -> Path:
         return movable("COPILOT_HOME", "~/.copilot")
 
-    def read_event(self, payload: Entry) -> Event | None:
+    def read_event(self, payload: JsonObject) -> Event | None:
         older = {
             "hook_event_name": payload.get("hookEventName"),
             "session_id": payload.get("sessionId"),
@@ -93,11 +93,11 @@ def _is_log(file: Transcript) -> bool:
     return file.has_entry(lambda entry: entry.get("kind") == _WHOLE and "v" in entry)
 
 
-def _session(file: Transcript) -> Entry:
+def _session(file: Transcript) -> JsonObject:
     return _replayed(file.entries()) if _is_log(file) else beside(file.path)
 
 
-def _replayed(rows: Iterable[Entry]) -> Entry:
+def _replayed(rows: Iterable[JsonObject]) -> JsonObject:
     top: dict[str, Any] = {"session": {}}
     for row in rows:
         with suppress(AttributeError, LookupError, TypeError):
@@ -116,7 +116,7 @@ def _replayed(rows: Iterable[Entry]) -> Entry:
     return top["session"] if isinstance(top["session"], dict) else {}
 
 
-def _words(item: Entry) -> str:
+def _words(item: JsonObject) -> str:
     """A file's or a symbol's name within a sentence is an item of its own."""
     if item.get("kind") == "inlineReference":
         own = item.get("inlineReference")

@@ -8,7 +8,7 @@ from pathlib import Path
 from ebbing.core.records import Turn
 from ebbing.core.system.folders import on_windows
 from ebbing.sources import histories
-from ebbing.sources.histories import Entry, Said, Transcript, keyed_by_wording
+from ebbing.sources.histories import JsonObject, Said, Transcript, keyed_by_wording
 from ebbing.sources.hosts import hooks, settings
 from ebbing.sources.hosts.base import Edit, Event, Host, Wiring
 from ebbing.sources.jsonl import string
@@ -31,7 +31,7 @@ class Windsurf(Host):
     def folder(self) -> Path:
         return Path.home() / ".codeium/windsurf"
 
-    def read_event(self, payload: Entry) -> Event | None:
+    def read_event(self, payload: JsonObject) -> Event | None:
         moment = _MOMENTS.get(string(payload, "agent_action_name") or "")
         if moment is None or (own := string(payload, "trajectory_id")) is None:
             return None
@@ -76,7 +76,7 @@ class Windsurf(Host):
         return settings.hook_in(settings.value(self.folder / "hooks.json"))
 
 
-def _folder(payload: Entry) -> str | None:
+def _folder(payload: JsonObject) -> str | None:
     with suppress(ValueError):
         return os.fsdecode(bytes.fromhex(string(payload, "cwd_in_hex") or "")) or None
     return None

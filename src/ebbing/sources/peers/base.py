@@ -23,7 +23,7 @@ ANYONE = "*"  # the user of a memory whose store has several, and does not say w
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Entry:
+class PeerRecord:
     """One memory. `key` names it within its system; entries of one key are its wordings.
 
     Marks are named as in an export. `former_key` is one that it may have had at an earlier import.
@@ -73,7 +73,7 @@ class Tie(NamedTuple):
 class Findings:
     """What was read of one system."""
 
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[PeerRecord] = field(default_factory=list)
     ties: list[Tie] = field(default_factory=list)
     profile: dict[str, tuple[Literal["learned", "set"], Any]] = field(default_factory=dict)
     notes: Counter[str] = field(default_factory=Counter)  # what was not kept as it was, how often

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from typing_extensions import override
 
-from ebbing.sources.peers.base import Entry, Findings, Peer, label, picked, strings, words
+from ebbing.sources.peers.base import Findings, Peer, PeerRecord, label, picked, strings, words
 from ebbing.sources.peers.files import Row, StoreFile
 
 _SUMMARY = ("investigated", "learned", "completed", "next_steps", "notes")
@@ -40,7 +40,7 @@ class ClaudeMem(Peer):
                     own = next(iter(picked(row, *_SESSION_IDS).values()), "")
                     session = sessions.get(own, {})
                     project = row.get("project") or session.get("project")
-                    entry = Entry(
+                    entry = PeerRecord(
                         # Its ids are small numbers, which the store of another machine has too.
                         key=f"{table}:{row['id']}:{row.get('created_at_epoch')}",
                         text="",
@@ -56,11 +56,11 @@ class ClaudeMem(Peer):
                     found.entries.append(complete(entry, row))
 
 
-def _prompt(entry: Entry, row: Row) -> Entry:
+def _prompt(entry: PeerRecord, row: Row) -> PeerRecord:
     return replace(entry, text=words(row["prompt_text"]), kind="turn", role="user", trust="user")
 
 
-def _observation(entry: Entry, row: Row) -> Entry:
+def _observation(entry: PeerRecord, row: Row) -> PeerRecord:
     facts = "\n".join(f"- {fact}" for fact in strings(row.get("facts")))
     parts = picked({**row, "facts": facts}, "subtitle", "narrative", "text", "facts").values()
     title = label(row.get("title"))
@@ -73,7 +73,7 @@ def _observation(entry: Entry, row: Row) -> Entry:
     )
 
 
-def _summary(entry: Entry, row: Row) -> Entry:
+def _summary(entry: PeerRecord, row: Row) -> PeerRecord:
     parts = picked(row, "request", *_SUMMARY).items()
     text = "\n".join(f"{name.replace('_', ' ').capitalize()}: {said}" for name, said in parts)
     return replace(entry, text=text, kind="summary")

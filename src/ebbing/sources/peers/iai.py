@@ -13,9 +13,9 @@ from ebbing.core.profile import Profile
 from ebbing.core.records import Trust
 from ebbing.sources.peers import iai_lilli
 from ebbing.sources.peers.base import (
-    Entry,
     Findings,
     Peer,
+    PeerRecord,
     Tie,
     label,
     mapping,
@@ -119,7 +119,7 @@ def _read_record(file: StoreFile, row: Row, keys: Keys, found: Findings) -> None
     history = unpacked(keys.open(row.get("provenance_json"), key)) or [{}]
     origin = {name: value for each in history[1::-1] for name, value in each.items()}
     roles = [tag.removeprefix("role:") for tag in tags if tag.startswith("role:")]
-    entry = Entry(
+    entry = PeerRecord(
         key=key,
         text=text,
         at=found.time(file, row.get("created_at"), naive_is_utc=True),
@@ -153,7 +153,7 @@ def _marks(row: Row) -> Row:
     }
 
 
-def _turn(entry: Entry, session: str | None) -> Entry:
+def _turn(entry: PeerRecord, session: str | None) -> PeerRecord:
     """iai-memory writes the names of a reply's tool calls at the end of its text."""
     if entry.role == "assistant" and (tools := _TOOLS.search(entry.text)):
         meta = {**entry.meta, "tools": tools[1].split(", ")}
@@ -162,16 +162,16 @@ def _turn(entry: Entry, session: str | None) -> Entry:
     return replace(entry, kind="turn", trust=trust, conversation=session)
 
 
-def _spool_key(turn: Entry) -> str:
+def _spool_key(turn: PeerRecord) -> str:
     return f"{turn.conversation}:{turn.role}:{clock.to_micros(turn.at)}"
 
 
-def _add(entry: Entry, found: Findings, *, is_directive: bool) -> None:
+def _add(entry: PeerRecord, found: Findings, *, is_directive: bool) -> None:
     found.entries.append(entry)
     if is_directive:
         marker = _DIRECTIVE.match(entry.text)
         key, text = f"{entry.former_key or entry.key}:order", entry.text[marker and marker.end() :]
-        found.entries.append(Entry(key=key, text=text, at=entry.at, kind="directive"))
+        found.entries.append(PeerRecord(key=key, text=text, at=entry.at, kind="directive"))
         found.ties.append(Tie(key, "evidence", entry.key))
 
 
@@ -189,7 +189,7 @@ def _read_spool(
                 continue
             at = found.time(file, event.get("ts"), header.get("deferred_at"), naive_is_utc=True)
             role, folder = label(event.get("role")) or "user", label(header.get("cwd"))
-            turn = Entry(key="", text=words(event["text"]), at=at, role=role, folder=folder)
+            turn = PeerRecord(key="", text=words(event["text"]), at=at, role=role, folder=folder)
             turn = _turn(turn, label(header.get("session_id"), "-"))
             times[key := _spool_key(turn)] += 1
             if (key, turn.text) not in drained:

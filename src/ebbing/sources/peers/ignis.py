@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing_extensions import override
 
 from ebbing.sources.peers.base import (
-    Entry,
     Findings,
     Peer,
+    PeerRecord,
     Tie,
     label,
     mapping,
@@ -55,8 +55,8 @@ class Ignis(Peer):
                     found.ties.append(Tie(f"fact:{each}", "counters", belief.key))
 
 
-def _entry(file: StoreFile, row: Row, table: str, found: Findings) -> Entry:
-    return Entry(
+def _entry(file: StoreFile, row: Row, table: str, found: Findings) -> PeerRecord:
+    return PeerRecord(
         key=f"{table}:{row['id']}",
         text=words(row["content"]),
         at=found.time(file, row.get("created"), row.get("extracted_at")),

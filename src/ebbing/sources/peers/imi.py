@@ -8,9 +8,9 @@ from typing_extensions import override
 from ebbing.core import clock
 from ebbing.core.errors import InputError
 from ebbing.sources.peers.base import (
-    Entry,
     Findings,
     Peer,
+    PeerRecord,
     Tie,
     label,
     mapping,
@@ -93,7 +93,7 @@ def _read_node(file: StoreFile, store: str, node: Row, found: Findings) -> None:
     temporal = mapping(node.get("temporal"))
     worth, salience = seed | mapping(node.get("mw_data")), affect.get("salience")
     is_salient = isinstance(salience, int | float) and salience > _USUAL_SALIENCE
-    entry = Entry(
+    entry = PeerRecord(
         key=str(node["id"]),
         text=_text(node, found),
         at=found.time(
@@ -115,7 +115,7 @@ def _read_node(file: StoreFile, store: str, node: Row, found: Findings) -> None:
     if successor := label(node.get("invalidated_by")):
         found.ties.append(Tie(successor, "supersedes", entry.key))
     for number, each in enumerate(node.get("affordances") or ()):
-        action = Entry(
+        action = PeerRecord(
             key=f"{entry.key}:action:{number}",
             text=words(each["action"]),
             at=entry.at,
@@ -136,7 +136,7 @@ def _text(node: Row, found: Findings) -> str:
     return words(original or next(filter(None, map(node.get, _SUMMARIES)), None))
 
 
-def _intention(entry: Entry, seed: Row) -> Entry:
+def _intention(entry: PeerRecord, seed: Row) -> PeerRecord:
     due = moment(seed.get("deadline_ts")) or moment(seed.get("deadline"))
     is_open = seed.get("status", "pending") == "pending"
     done = None if is_open else moment(seed.get("fulfilled_at")) or entry.at

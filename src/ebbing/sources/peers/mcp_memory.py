@@ -5,7 +5,7 @@ from typing import Any
 
 from typing_extensions import override
 
-from ebbing.sources.peers.base import Entry, Findings, Peer, Tie, label, wording_key, words
+from ebbing.sources.peers.base import Findings, Peer, PeerRecord, Tie, label, wording_key, words
 from ebbing.sources.peers.files import StoreFile
 
 _FIELDS = {"entity": "entityType", "relation": "relationType"}
@@ -43,7 +43,7 @@ def _is_its_line(line: Mapping[str, Any]) -> bool:
     return _FIELDS.get(str(line.get("type"))) in line
 
 
-def _notes(file: StoreFile, line: Mapping[str, Any]) -> list[Entry]:
+def _notes(file: StoreFile, line: Mapping[str, Any]) -> list[PeerRecord]:
     category = label(line.get("entityType"))
     if line["type"] == "entity":
         names, said = [words(line["name"])], line.get("observations") or [category or "entity"]
@@ -52,6 +52,6 @@ def _notes(file: StoreFile, line: Mapping[str, Any]) -> list[Entry]:
         names = [words(line["from"]), words(line["to"])]
         texts = [f"{names[0]} {line['relationType'].replace('_', ' ')} {names[1]}"]
     return [
-        Entry(key=wording_key(text), text=text, at=file.written, category=category, tags=names)
+        PeerRecord(key=wording_key(text), text=text, at=file.written, category=category, tags=names)
         for text in texts
     ]

@@ -10,7 +10,16 @@ from typing import Any
 
 from typing_extensions import override
 
-from ebbing.sources.peers.base import ANYONE, Entry, Findings, Peer, label, moment, strings, words
+from ebbing.sources.peers.base import (
+    ANYONE,
+    Findings,
+    Peer,
+    PeerRecord,
+    label,
+    moment,
+    strings,
+    words,
+)
 from ebbing.sources.peers.files import Row, StoreFile
 
 _READ = {"data", "hash", "text_lemmatized", "created_at", "updated_at"}
@@ -52,8 +61,8 @@ class Mem0(Peer):
 
     @override
     def read_all(self, files: Sequence[StoreFile], found: Findings) -> None:
-        events: dict[str, list[Entry | None]] = defaultdict(list)
-        held: dict[str, Entry] = {}
+        events: dict[str, list[PeerRecord | None]] = defaultdict(list)
+        held: dict[str, PeerRecord] = {}
         for file in files:
             with found.reading(file):
                 _read_history(file, events, found)
@@ -75,7 +84,9 @@ class Mem0(Peer):
             found.entries += wordings
 
 
-def _read_history(file: StoreFile, events: dict[str, list[Entry | None]], found: Findings) -> None:
+def _read_history(
+    file: StoreFile, events: dict[str, list[PeerRecord | None]], found: Findings
+) -> None:
     """A deletion is None."""
     for row in file.rows("history"):
         with found.row(file):
@@ -85,10 +96,10 @@ def _read_history(file: StoreFile, events: dict[str, list[Entry | None]], found:
             else:
                 at = found.time(file, row.get("updated_at"), row.get("created_at"))
                 text, role = words(row["new_memory"]), label(row.get("role"))
-                events[key].append(Entry(key=key, text=text, at=at, role=role))
+                events[key].append(PeerRecord(key=key, text=text, at=at, role=role))
 
 
-def _read_points(file: StoreFile, held: dict[str, Entry], found: Findings) -> None:
+def _read_points(file: StoreFile, held: dict[str, PeerRecord], found: Findings) -> None:
     if file.path.parent.name == "mem0migrations":
         return
     for row in file.rows("points"):
@@ -98,7 +109,7 @@ def _read_points(file: StoreFile, held: dict[str, Entry], found: Findings) -> No
             if "linked_memory_ids" in payload and "entity_type" in payload:
                 continue  # its index of names
             own = {name: value for name, value in payload.items() if name not in _READ}
-            held[key] = Entry(
+            held[key] = PeerRecord(
                 key=key,
                 text=words(payload["data"]),
                 at=found.time(file, payload.get("updated_at"), payload.get("created_at")),

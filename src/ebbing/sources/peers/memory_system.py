@@ -13,9 +13,9 @@ from typing_extensions import override
 from ebbing.sources.markdown import read_document
 from ebbing.sources.peers import chroma
 from ebbing.sources.peers.base import (
-    Entry,
     Findings,
     Peer,
+    PeerRecord,
     label,
     strings,
     unpacked,
@@ -82,7 +82,7 @@ def _read_markdown(file: StoreFile, found: Findings) -> None:
         read_document(file.text()),
     )
     found.entries.append(
-        Entry(
+        PeerRecord(
             key=f"{kind}:{name}",
             text=document.body,
             at=file.written,
@@ -120,8 +120,8 @@ def _read_facts(file: StoreFile, table: str, found: Findings) -> None:
             _note_unknown("column", row, columns, found)
 
 
-def _base(file: StoreFile, row: Row, found: Findings) -> Entry:
-    return Entry(
+def _base(file: StoreFile, row: Row, found: Findings) -> PeerRecord:
+    return PeerRecord(
         key="",
         text="",
         at=found.time(file, *map(row.get, _TIMES)),
@@ -131,7 +131,7 @@ def _base(file: StoreFile, row: Row, found: Findings) -> Entry:
     )
 
 
-def _facts(name: str, value: object, base: Entry) -> list[Entry]:
+def _facts(name: str, value: object, base: PeerRecord) -> list[PeerRecord]:
     if value is None or isinstance(value, bytes):
         raise TypeError("not text")
     base, plain = replace(base, kind="fact", name=name), unpacked(value)

@@ -7,9 +7,9 @@ from typing_extensions import override
 
 from ebbing.sources.peers import chroma
 from ebbing.sources.peers.base import (
-    Entry,
     Findings,
     Peer,
+    PeerRecord,
     Tie,
     label,
     mapping,
@@ -43,7 +43,7 @@ class MemPalace(Peer):
     @override
     def read(self, file: StoreFile, found: Findings) -> None:
         if not file.is_sqlite:
-            identity = Entry(
+            identity = PeerRecord(
                 key="identity", text=file.text(), at=file.written, trust="user", marks={"pin": True}
             )
             found.entries.append(identity)
@@ -88,14 +88,14 @@ def _read_drawers(file: StoreFile, found: Findings) -> None:
             found.entries.append(_drawer(file, key, text, chunks[0], found))
 
 
-def _drawer(file: StoreFile, key: str, text: str, row: Row, found: Findings) -> Entry:
+def _drawer(file: StoreFile, key: str, text: str, row: Row, found: Findings) -> PeerRecord:
     source = label(row.get("source_file"))
     # A tool's drawer may name a file too. Before `normalize_version`, none had `last_modified`.
     is_mined = "normalize_version" in row or "last_modified" not in row
     is_passage = source and is_mined and row.get("ingest_mode", "extract") == "extract"
     # `last_modified` is no date of the text: a move to another room sets it.
     times = ("authored_at", "timestamp", "filed_at", "chroma:added")
-    return Entry(
+    return PeerRecord(
         key=key,
         text=text,
         at=found.time(file, *map(row.get, times)),
@@ -126,7 +126,7 @@ def _read_graph(file: StoreFile, found: Findings) -> None:
                 found.ties.append(Tie(str(successor), "supersedes", row["id"]))
             marks = {} if row.get("confidence") == _UNRATED else picked(row, "confidence")
             found.entries.append(
-                Entry(
+                PeerRecord(
                     key=words(row["id"]),
                     text=f"{subject} {row['predicate'].replace('_', ' ')} {thing}",
                     at=found.time(file, row.get("valid_from"), row.get("extracted_at")),

@@ -12,7 +12,7 @@ from ebbing.core.ids import random_id
 from ebbing.core.sealing import Key
 from ebbing.store.formats import MIGRATIONS
 from ebbing.store.postgres.connections import Connections, Link
-from ebbing.store.replication.journal import Entry, Page
+from ebbing.store.replication.journal import Entry, Journal, Page
 
 WHOLE_STORE = 0x6562_6269_6E67  # a lock that each write shares, and a move has to itself
 _NOTHING = "0:"  # the stamp of a stream that was never written
@@ -64,7 +64,7 @@ def number(key: Key, *names: str) -> int:
     return int.from_bytes(digest[:8], signed=True)
 
 
-class PostgresJournal:
+class PostgresJournal(Journal):
     """Each user's entries have a key of their own, and each body is bound to its entry's key."""
 
     def __init__(self, connections: Connections, key: Key, user: str) -> None:

@@ -19,7 +19,7 @@ from ebbing.core.errors import StoreError
 from ebbing.core.files import write_atomically
 from ebbing.core.ids import random_id
 from ebbing.core.sealing import Key
-from ebbing.store.replication.journal import Entry, Page
+from ebbing.store.replication.journal import Entry, Journal, Page
 
 DAMAGED, OTHER_KEY = "is half-copied or damaged", "is sealed with another key"
 NEWER, UNREADABLE = "was written by a newer Ebbing", "can't be opened"
@@ -33,7 +33,7 @@ class _UnreadableError(Exception):
     pass
 
 
-class FolderJournal:
+class FolderJournal(Journal):
     """One device's view of a folder. A page is a file, named by its path within that."""
 
     def __init__(self, folder: Path, key: Key, device: str) -> None:

@@ -1,7 +1,6 @@
 """Finding damage in a store, and reading what it has left."""
 
-from ebbing.core.errors import StoreError
-from ebbing.store.database import Database, column
+from ebbing.store.database import DamagedError, Database, column
 
 
 def damaged_pages(database: Database) -> int:
@@ -10,6 +9,6 @@ def damaged_pages(database: Database) -> int:
     try:
         with database.connection() as connection:
             findings = "\n".join(column(connection, "PRAGMA quick_check(100000)"))
-    except StoreError:
+    except DamagedError:
         return 1
     return 0 if findings == "ok" else max(findings.count("unable to get"), 1)
