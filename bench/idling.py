@@ -1,10 +1,11 @@
 """What a daemon leaves on disk after many writes and errors, and its CPU once idle. Linux only."""
 
+import argparse
 import os
 import subprocess
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from bench.stores import fresh
@@ -27,7 +28,11 @@ def _kilobytes(folder: Path, pattern: str) -> int:
 
 
 def growth(home: Home, daemon: Daemon) -> None:
-    """Each write is followed by a request that fails and is logged. Then come three sleeps."""
+    """Each write is followed by a request that fails and is logged. Then come three sleeps.
+
+    The same error twice running is logged once, so two take turns: no time, and an unreadable one.
+    """
+    faults = ({}, {"ebbing-at": "never"})
     for number in range(_WRITES):
         turn = {
             "text": f"Test shard {number} passed in {number % 97} seconds",
@@ -35,10 +40,8 @@ def growth(home: Home, daemon: Daemon) -> None:
             "conversation": str(number // 100),
         }
         daemon.request("/v1/capture", {"turns": [turn]}, None)
-        try:
-            daemon.request("/hook/claude", {}, None)
-        except ConnectionError:  # a hook's failure has an empty reply
-            continue
+        with suppress(ConnectionError):  # a hook's failure has an empty reply
+            daemon.request("/hook/claude", {}, None, **faults[number % 2])
     with Memory(home.path) as memory:
         counts = [(memory.sleep(), memory.stats().records)[1] for _ in range(3)]
     print(
@@ -72,6 +75,7 @@ def idle_cpu(home: Home, daemon: Daemon) -> None:
 
 def main() -> None:
     """Print two lines."""
+    argparse.ArgumentParser(description=__doc__).parse_args()
     with fresh() as folder:
         daemon = Daemon(home := Home.locate(folder))
         daemon.start()

@@ -3,6 +3,7 @@
 `bench.idling` has those of 2 and 25; tests/test_pitfalls.py lists them all.
 """
 
+import argparse
 import json
 import os
 import signal
@@ -99,6 +100,7 @@ def coverage(folder: Path) -> None:
 
 def main() -> None:
     """Print a line for each."""
+    argparse.ArgumentParser(description=__doc__).parse_args()
     for part in (hooks, greeting):
         with fresh() as folder:
             part(Home.locate(folder))
