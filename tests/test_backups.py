@@ -62,7 +62,7 @@ def test_a_backup_among_writers_holds_all_that_was_acknowledged_before_it(memory
 
     assert set(stored()) == set(acknowledged)
     new = tmp_path / "new-machine"
-    assert "not the passphrase" in ebbing.error(
+    assert "Give its passphrase" in ebbing.error(
         "restore", tmp_path / "busy", "--home", new, stdin="x"
     )
     assert not new.exists()
@@ -102,12 +102,60 @@ def test_a_restore_works_over_a_ruined_home(ruin, home, ebbing, tmp_path):
     else:
         (store if ruin == "no store" else home / "ebbing.key").unlink()
     ruined = store.exists() and store.read_bytes()
-    assert {"no store": "ebbing restore"}.get(ruin, "key") in ebbing.error("recall", "staging")
+    for command in (("recall", "staging"), ("status",)):
+        assert {"no store": "ebbing restore"}.get(ruin, "key") in ebbing.error(*command)
 
     kept_in = ebbing.json("restore", file, "--yes", stdin=key)["kept_in"]
 
     assert stored() == ["Staging uses port 8100"]
     assert (bool(kept_in) and (home / kept_in / "ebbing.db").read_bytes()) == ruined
+
+
+@pytest.mark.usefixtures("no_model")
+def test_a_recovery_key_also_opens_the_store_that_a_restore_replaces(home, ebbing):
+    with Memory() as memory:
+        secret = memory.remember("The alarm word is marzipan")
+        recovery_key = ebbing.json("key", "recovery")["recovery_key"]
+        ebbing("backup")
+        ebbing("key", "rotate")
+        memory.forget(secret.id)
+        memory.remember("Said later")
+    (home / "ebbing.key").unlink()
+
+    restored = ebbing.json("restore", "--yes", stdin=recovery_key)
+
+    assert (stored(), restored["still_forgotten"], restored["has_new_key"]) == ([], 1, True)
+    ebbing("restore", restored["kept_in"], "--yes")
+    assert stored() == ["Said later"]
+
+
+@pytest.mark.usefixtures("no_model")
+def test_a_store_set_aside_unread_opens_with_the_recovery_key(home, ebbing, tmp_path):
+    Memory().remember("Before")
+    ebbing("backup", file := tmp_path / "mine", "--passphrase", stdin=PASSPHRASE)
+    recovery_key = ebbing.json("key", "recovery")["recovery_key"]
+    ebbing("key", "rotate")
+    Memory().remember("Said later")
+    (home / "ebbing.key").unlink()
+    kept_in = ebbing.json("restore", file, "--yes", stdin=PASSPHRASE)["kept_in"]
+
+    assert "Give its recovery key" in ebbing.error("restore", kept_in, "--yes")
+    ebbing("restore", kept_in, "--yes", stdin=recovery_key)
+
+    assert stored() == ["Before", "Said later"]
+
+
+@pytest.mark.usefixtures("no_model")
+def test_a_backup_or_a_folder_in_the_wrong_place_is_called_what_it_is(home, ebbing, tmp_path):
+    Memory().remember("Staging uses port 8100")
+    assert "ebbing restore" in ebbing.error("import", ebbing.json("backup")["file"])
+    assert "is a folder" in ebbing.error("backup", tmp_path)
+    (home / "config.toml").write_text("[broken")
+    assert "Pass --yes" in ebbing.run("doctor", "--fix").stdout
+    ebbing.run("doctor", "--fix", "--yes")
+
+    assert "only config.toml" in " ".join(ebbing("backup", "--list").split())
+    assert "holds no store" in ebbing.error("restore", *(home / "replaced").iterdir())
 
 
 @pytest.mark.usefixtures("no_model")

@@ -336,6 +336,17 @@ def test_a_damaged_line_stops_no_other(memory, other, tmp_path, fault):
     assert report.unusable_marks == 2
 
 
+def test_an_export_that_is_cut_short_fails_and_a_whole_one_completes_it(memory, ebbing, tmp_path):
+    memory.remember("One")
+    memory.remember("Two")
+    (file := tmp_path / "all.jsonl").write_text((whole := ebbing("export"))[:-20])
+    new = ("--home", tmp_path / "new")
+    assert "export it again" in ebbing.error("import", file, *new)
+    file.write_text(whole)
+    ebbing("import", file, *new)
+    assert ebbing.texts(*new) == ["One", "Two"]
+
+
 def blocks(markdown):
     """Each heading with its level, each caption, and each fenced text, as a reader sees them."""
     tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(markdown)

@@ -126,7 +126,7 @@ def test_a_replaced_passphrase_or_recovery_key_opens_nothing_later(home, ebbing,
         thief = ("--home", tmp_path / later, "--yes")
         ebbing("restore", tmp_path / "earlier", *thief, stdin=old)
         error = ebbing.error("restore", tmp_path / f"with a new {later}", *thief, stdin=old)
-        assert "That is not the" in error
+        assert "That does not open" in error
 
 
 @pytest.fixture

@@ -144,6 +144,8 @@ def check_recoverable(home: Home) -> Recovery:
 def recover(home: Home, recovery_key: str) -> None:
     """Write the key file again. One that holds another key is kept in `replaced`."""
     way_back = check_recoverable(home)
+    if not recovery_key.strip():
+        raise InputError("No recovery key was given. Type it, or pipe it in.")
     if (private := recovery.private_key(recovery_key)) is None:
         raise InputError("That recovery key has a typo, or is cut short. Check it, and try again.")
     if (secret := ciphers.unseal_as(private, way_back.sealed)) is None:

@@ -86,6 +86,10 @@ def gather(client: Client) -> Status:
         status.store = settings.without_password(in_force.store) or None
         if home.has_store or in_force.store:
             _read_store(client, status)
+        elif home.key.exists():
+            from ebbing.store.witness import check_not_lost
+
+            check_not_lost(home)
     except (EbbingError, OSError) as error:
         status.error = problems.describe(error)
     if (checked := last_check(home)) and checked.notice:

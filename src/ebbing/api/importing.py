@@ -12,6 +12,7 @@ from ebbing.ambient.transcripts import Imported, capture_transcript
 from ebbing.core.errors import InputError
 from ebbing.core.tally import Tally
 from ebbing.engine.context import Context
+from ebbing.history.backups.archive import is_backup
 from ebbing.history.lines import is_export
 from ebbing.history.migrating import Migrated, migrate
 from ebbing.history.replaying import load_export
@@ -30,6 +31,7 @@ _USUAL_NAME = re.compile(
     rf"(?i).*\.jsonl|(?:conversations|session-).*\.json|{_HOSTS_DATABASE.pattern}"
 )
 _STORE_SUFFIXES = (".db", ".sqlite", ".sqlite3", ".json", ".jsonl", ".md", ".txt")
+_AGAIN = "Copy or export it again, and import that: nothing is stored twice."
 _ASIDE = re.compile(r"(?i)backup|\.bak\b|^node_modules$|^site-packages$|^\.git$")
 
 
@@ -63,6 +65,8 @@ def import_files(
                 report.damaged += [str(path)] * bool(own.unreadable)
                 report.unplaced += own.unplaced if isinstance(own, Imported) else []
                 report.files += 1
+                if own.unreadable and Transcript(path).has_entry(is_export):
+                    report.failures.append(f"The export {path} is damaged. {_AGAIN}")
             except InputError as error:
                 report.failures.append(str(error))
             progress(done := done + _size(path), total)
@@ -183,6 +187,8 @@ def _import_file(context: Context, path: Path, advance: Callable[[int], None]) -
         return load_export(context, path, advance)
     if archive.is_empty(file):
         return Tally()
+    if is_backup(path):
+        raise InputError(f"{path} is a backup. Run `ebbing restore` with it.")
     raise InputError(
         f"{path} is not a transcript, an export or a store that Ebbing knows. "
         "For a document, run `ebbing ingest`."

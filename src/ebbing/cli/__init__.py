@@ -88,7 +88,7 @@ def main() -> None:
         sys.stdout.flush()
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "ebbing")
-        message = error.format_message().rstrip(".")
+        message = error.format_message().rstrip(".").replace("Value error, ", "")
         if message.startswith("No such option"):
             message += ". Put `--` before text that begins with a dash"
         status = fail(f"{message}. See `{command} --help`.")

@@ -1,6 +1,7 @@
 """The command that checks everything, and repairs what it can."""
 
 import re
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -61,6 +62,8 @@ def _is_wanted(shell: Shell, finding: "Finding", repair: "Repair") -> bool:
     try:
         shell.confirm(_short(f"{finding.problem}\n{repair.title}?"))
     except InputError:
+        if not (sys.stdin.isatty() or shell.as_json):
+            say(("Not done: ", "yellow"), _short(f"{repair.title}. Pass --yes to go ahead."))
         return False
     return True
 

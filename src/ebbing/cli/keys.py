@@ -128,7 +128,7 @@ def recover(shell: Shell) -> None:
 
     keys.check_recoverable(shell.home)
     keys.recover(shell.home, ask_secret("Recovery key", from_variable=False))
-    _answer(shell, "The key is back.")
+    _answer(shell, "The key is back, in a plain file. `ebbing key keep` puts it away.")
 
 
 key = group(_key)

@@ -218,7 +218,7 @@ def _service_line(found: "Installed | None") -> Styled:
         return "No service is installed; `ebbing daemon install` would start it at each login."
     if found.is_broken:
         return "Its service calls an install that is gone. Run `ebbing daemon install`.", "yellow"
-    return f"{found.manager} starts it at each login: {short_path(found.path)}"
+    return f"{found.manager} is set to start it at each login: {short_path(found.path)}"
 
 
 def install(shell: Shell) -> None:

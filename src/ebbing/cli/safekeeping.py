@@ -15,6 +15,7 @@ from ebbing.cli.terminal import say, short_path, table
 from ebbing.client import Daemon
 from ebbing.core import settings
 from ebbing.core.errors import InputError, SettingsError
+from ebbing.core.home import Home
 from ebbing.core.sealing import key_file
 from ebbing.text.plurals import counted
 
@@ -91,7 +92,17 @@ def _listed(paths: list[Path]) -> None:
         say("There are no automatic backups yet. `ebbing backup` makes one.")
         return
     times = (datetime.fromtimestamp(path.stat().st_mtime).astimezone() for path in paths)
-    table([(ago(at), short_path(path)) for at, path in zip(times, paths, strict=True)])
+    rows = zip(times, paths, strict=True)
+    table([(ago(at), short_path(path), (_contents(path), "dim")) for at, path in rows])
+
+
+def _contents(path: Path) -> str:
+    """A repair's folder may hold no store."""
+    if not path.is_dir():
+        return ""
+    if Home(path).store.exists():
+        return "a replaced store"
+    return "only " + (", ".join(sorted(each.name for each in path.iterdir())) or "an empty folder")
 
 
 def _backed_up(shell: Shell, made: "BackedUp", dropped: int) -> None:
@@ -152,9 +163,11 @@ def _restored(restored: "Restored", in_force: settings.Settings) -> None:
         say((f"It syncs through {short_path(folder)}, {effect}.", "yellow"))
     if in_force.mirror_folder:
         say((f"Patterns and skills will follow the files in {in_force.mirror_folder}.", "yellow"))
+    if restored.has_new_key:
+        say(("This home has a new key, in a plain file. `ebbing key keep` puts it away.", "dim"))
     if restored.kept_in:
-        kept = short_path(restored.kept_in)
-        say((f"The store it replaced is in {kept}. To go back, restore that folder.", "dim"))
+        way_back = " To go back, restore that folder." * restored.withheld_is_known
+        say((f"The store it replaced is in {short_path(restored.kept_in)}.{way_back}", "dim"))
         say(("`ebbing import` brings back the later turns that transcripts still hold.", "dim"))
     else:
         say(("Run `ebbing setup` to wire this machine's assistants.", "dim"))

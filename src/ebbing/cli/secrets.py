@@ -27,10 +27,10 @@ def ask_secret(label: str, *, from_variable: bool = True) -> str:
 def new_passphrase(*, from_variable: bool = True) -> str:
     """Ask for one, and twice if it is typed."""
     passphrase = ask_secret("New passphrase", from_variable=from_variable)
+    if not passphrase:
+        raise InputError("No passphrase was given. Type one, or pipe it in.")
     if len(passphrase) < _SHORTEST:
-        raise InputError(
-            f"A passphrase needs at least {_SHORTEST} characters. Type a longer one, or pipe it in."
-        )
+        raise InputError(f"A passphrase needs at least {_SHORTEST} characters. Give a longer one.")
     if sys.stdin.isatty() and ask_secret("Once more", from_variable=from_variable) != passphrase:
         raise InputError("The two passphrases differ, so nothing was changed. Try again.")
     return passphrase

@@ -109,7 +109,7 @@ def _migrated(store: "Migrated") -> None:
 
 
 def export(shell: Shell, markdown: AsMarkdown = False) -> None:
-    """Print memories as JSON Lines. It is plain text, of every project unless one is named."""
+    """Print memories as JSON Lines, for `> FILE`. Plain text, of every project or a named one."""
     from ebbing.api.memory import Verbs
     from ebbing.history.markdown import markdown as blocks
 

@@ -31,7 +31,12 @@ class Key:
     @classmethod
     def of(cls, home: Home) -> "Key":
         """Get the home's key, or make one if the home is new."""
-        key = cls(key_file(home).secret(home))
+        return cls.with_former(key_file(home).secret(home), home)
+
+    @classmethod
+    def with_former(cls, secret: bytes, home: Home) -> "Key":
+        """Return a key, with those that the home had before it."""
+        key = cls(secret)
         with suppress(FileNotFoundError):
             joined = key.unseal(_FORMER, home.former_keys.read_bytes()) or b""
             starts = range(0, len(joined), KEY_BYTES)

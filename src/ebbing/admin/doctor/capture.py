@@ -24,7 +24,7 @@ def failures(exam: Exam) -> Found:
     yield from exam.recorded("deadline", repair=daemon.restarting(exam.home))
     yield from exam.recorded("capture", "hook", "sweep")
     times = [at for event, at in exam.latest().items() if event.startswith("capture:")]
-    yield f"last capture {ago(max(times))}" if times else "no turn captured yet"
+    yield f"last capture {ago(max(times))}" if times else "no capture on record"
 
 
 @check(home.key)

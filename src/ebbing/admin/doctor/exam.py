@@ -24,6 +24,7 @@ from ebbing.store.swappable import Swappable
 from ebbing.text.ages import age
 
 _PATIENCE = 10.0  # seconds, for a daemon that is still loading its model
+_COME_HERE = "Run `ebbing doctor`."
 
 
 class Exam(ExitStack):
@@ -118,7 +119,8 @@ class Exam(ExitStack):
                 # The daemon records the very errors that checks find, under several topics.
                 if not each.message.startswith(tuple(self.said)):
                     self.said.add(each.message)
-                    yield warning(f"{ago(each.at).capitalize()}: {each.message}", repair)
+                    message = each.message.replace(_COME_HERE, "Mend any fault in this list first.")
+                    yield warning(f"{ago(each.at).capitalize()}: {message}", repair)
 
 
 @contextmanager

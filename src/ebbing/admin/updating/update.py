@@ -70,7 +70,10 @@ def _with_the_key(home: Home) -> dict[str, str]:
 
 def _try_out(home: Home, stage: Stage, env: dict[str, str]) -> None:
     _, *trial = own_command("ebbing.server.trial", str(home.path), str(stage.folder))
-    run("The new version does not work", stage.python, *trial, env=env)
+    try:
+        run("The new version does not work", stage.python, *trial, env=env)
+    except UpdateError as error:
+        raise UpdateError(f"{error} Report that, or wait for a later one.") from None
 
 
 def _restart(home: Home, env: dict[str, str]) -> bool:

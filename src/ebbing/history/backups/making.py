@@ -84,7 +84,9 @@ def back_up(engine: Engine, path: Path, passphrase: str | None = None) -> Backed
 
 
 def _check_target(home: Home, path: Path) -> None:
-    if path.name == "-" or path.is_dir() or not path.parent.is_dir():
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file, such as {path / 'ebbing.backup'}.")
+    if path.name == "-" or not path.parent.is_dir():
         raise InputError(f"No file can be made at {path}. Name a file in a folder that exists.")
     # The store's own files are not even opened, which would drop SQLite's locks on them.
     is_ours = home.holds(path) and path.name.startswith((home.store.name, home.usage.name))

@@ -27,6 +27,7 @@ class Opened:
     key: Key  # of this one alone
     secret: Key | None = None  # what that comes from, which may once have been a home's key
     is_bare: bool = False  # a store's own file
+    regained: Key | None = None  # the home's own, if a recovery key was given that leads to it
 
     def unpack(self, folder: Path) -> dict[Member, Database]:
         """Put copies of its databases in a folder, and open them."""
@@ -68,12 +69,14 @@ def open_backup(home: Home, path: Path, ask: Ask | None = None) -> Opened:
         if opened := _open_bare(bare, keys):
             return opened
         if path.is_dir():
-            raise InputError(f"{path} holds no store that this home's key opens. Name a backup.")
+            return _open_replaced(Home(path), ask)
     with Reader.open(path) as reader:
         header = reader.header
-        secret = next((key for key in keys if _is_named(header, key.secret)), None)
-        key, secret = (header.key(secret), secret) if secret else _ask_for(header, path, ask)
-        return Opened(path, reader.unpack(key, {}), key, secret)
+        if secret := next((key for key in keys if _is_named(header, key.secret)), None):
+            return Opened(path, reader.unpack(key := header.key(secret), {}), key, secret)
+        given = ask(_wanted(header)) if ask else ""
+        key, secret = _keys_from(given, header, path)
+        return Opened(path, reader.unpack(key, {}), key, secret, regained=_regained(home, given))
 
 
 def verify(home: Home, path: Path) -> None:
@@ -85,10 +88,14 @@ def _is_named(header: Header, secret: bytes) -> bool:
     return public_key_of(secret).hex() == header.public
 
 
-def _ask_for(header: Header, path: Path, ask: Ask | None) -> tuple[Key, Key | None]:
+def _wanted(header: Header) -> str:
     ways = ["passphrase"] * bool(header.passphrase) + ["recovery key"] * bool(header.recovery)
-    wanted = " or ".join(ways) or "key (the 64 hex digits in its home's ebbing.key)"
-    if not (given := ask(wanted) if ask else ""):
+    return " or ".join(ways) or "key (the 64 hex digits in its home's ebbing.key)"
+
+
+def _keys_from(given: str, header: Header, path: Path) -> tuple[Key, Key | None]:
+    wanted = _wanted(header)
+    if not given:
         raise InputError(f"{path} does not open with this home's key. Give its {wanted}.")
     private = recovery.private_key(given)
     if own := private and ciphers.unseal_as(private, bytes.fromhex(header.recovery)):
@@ -99,7 +106,24 @@ def _ask_for(header: Header, path: Path, ask: Ask | None) -> tuple[Key, Key | No
     ):
         if secret and _is_named(header, secret):
             return header.key(Key(secret)), Key(secret)
-    raise InputError(f"That is not the {wanted} of {path}. Check it, and try again.")
+    raise InputError(f"That does not open {path}. Give its {wanted}.")
+
+
+def _regained(home: Home, given: str) -> Key | None:
+    way_back, private = recovery.Recovery.of(home), recovery.private_key(given)
+    secret = way_back and private and ciphers.unseal_as(private, way_back.sealed)
+    return Key.with_former(secret, home) if secret else None
+
+
+def _open_replaced(folder: Home, ask: Ask | None) -> Opened:
+    """A store that was set aside when its key was lost has its way back beside it."""
+    if not folder.store.exists():
+        raise InputError(f"{folder.path} holds no store. Name a backup's file.")
+    key = _regained(folder, ask("recovery key")) if ask and folder.recovery.exists() else None
+    if opened := key and _open_bare(folder.store, [key]):
+        return opened
+    cure = "Give its recovery key, or name" if folder.recovery.exists() and not key else "Name"
+    raise InputError(f"The store in {folder.path} is damaged, or has another key. {cure} a backup.")
 
 
 def _open_bare(path: Path, keys: list[Key]) -> Opened | None:

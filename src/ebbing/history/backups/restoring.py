@@ -37,20 +37,22 @@ class Restored:
     kept_in: Path | None
     withheld_is_known: bool  # whether all that was forgotten, paused or revoked since was read
     sync_folders: list[str]
+    has_new_key: bool
 
 
 def restore(home: Home, source: Opened, *, with_forgotten: bool = False) -> Restored:
     """Swap the store for a backup's. A home that has no usable key gets a new one."""
     with swap(home, kept_in := place_to_keep(home)) as staging:
         had_store, own = home.store.exists(), usable_key(home)
-        key = own or Key.new([source.secret] if source.secret else [])
+        lost = source.regained
+        key = own or Key.new([*filter(None, (lost, source.secret)), *(lost.former if lost else ())])
         with unpacked(source, staging) as databases:
             if Member.STORE not in databases:
                 raise InputError(f"{source.path} holds no store. Use another backup.")
             path = staging / home.store.name
             databases[Member.STORE].copy_to(path, key.derive("store"))
             with closing(Database(path, key.derive("store"))) as store:
-                carried = _adapt(home, store, own or source.secret, with_forgotten)
+                carried = _adapt(home, store, lost or own or source.secret, with_forgotten)
                 with store.read() as connection:
                     records = value(connection, "SELECT count(*) FROM records")
                     folders = column(connection, "SELECT path FROM folders ORDER BY path")
@@ -65,6 +67,7 @@ def restore(home: Home, source: Opened, *, with_forgotten: bool = False) -> Rest
         kept_in=kept_in if had_store else None,
         withheld_is_known=carried.is_whole,
         sync_folders=folders,
+        has_new_key=own is None,
     )
 
 
