@@ -223,6 +223,23 @@ def test_a_damaged_store_pushes_no_sound_backup_out(home, ebbing):
 
 
 @pytest.mark.usefixtures("no_model")
+@pytest.mark.parametrize("lost", [1, 2_000])
+def test_a_store_that_ends_within_a_page_is_neither_restored_nor_backed_up(
+    home, ebbing, tmp_path, lost
+):
+    with Memory() as memory:
+        memory.remember(text := "The heron nests by the weir. " * 1_000)
+    cut = (home / "ebbing.db").read_bytes()[:-lost]
+
+    (copy := tmp_path / "cut.db").write_bytes(cut)
+    assert "damaged" in ebbing.error("restore", copy, "--yes")
+    assert [each.strip() for each in stored()] == [text.strip()]
+
+    (home / "ebbing.db").write_bytes(cut)
+    assert "damaged" in ebbing.error("backup")
+
+
+@pytest.mark.usefixtures("no_model")
 def test_the_daemon_backs_up_when_something_is_new_and_keeps_the_latest(
     home, tmp_path, monkeypatch
 ):

@@ -110,6 +110,7 @@ class Database:
         for end in ("", "-wal", "-shm"):
             path.with_name(path.name + end).unlink(missing_ok=True)
         with self.connection() as source:
+            _check_last_page(source, self.path)
             _create(path)
             try:
                 with closing(_keyed(path, key)) as target:
@@ -181,6 +182,16 @@ def _create(path: Path) -> None:
     """Only a new file is opened: closing a descriptor of an open one would drop SQLite's locks."""
     with suppress(FileExistsError):
         os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+
+
+def _check_last_page(connection: Connection, path: Path) -> None:
+    """A page that was cut short is read without its seal being checked, and comes out as noise.
+
+    That is harmless if the write-ahead log has the whole page, as after a full disk.
+    """
+    is_cut = path.stat().st_size % connection.pragma("page_size")
+    if is_cut and value(connection, "PRAGMA quick_check(1)") != "ok":
+        raise apsw.CorruptError
 
 
 def _keyed(path: Path, key: bytes) -> Connection:
